@@ -1,0 +1,109 @@
+package cloud
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Call is one request to a simulated service.
+type Call struct {
+	Principal Principal
+	// Service is the IAM prefix, such as "ecs".
+	Service, Operation string
+	// Input points to the SDK's Input struct. The service may keep its parts but must not change them.
+	Input any
+	// Write is false for an operation that only reads.
+	Write bool
+	// Stale asks the service to answer a read from its recent past.
+	Stale bool
+	At    time.Time
+
+	gateway *Gateway
+}
+
+// Action returns the call's IAM action, such as "ecs:ListTasks".
+func (c *Call) Action() string { return c.Service + ":" + c.Operation }
+
+type operationName struct{ service, operation string }
+
+type operation struct {
+	operationName
+	input    reflect.Type
+	modelled []string
+	write    bool
+	run      func(*Call) (any, error)
+}
+
+// Handle registers an operation. In and Out are the SDK's Input and Output structs, and service is the IAM prefix.
+// modelled names the top-level input fields that fn honours: a call that sets any other is refused.
+func Handle[In, Out any](g *Gateway, service, name string, fn func(*Call, *In) (*Out, error), modelled ...string) {
+	op := &operation{
+		operationName: operationName{service, name},
+		input:         reflect.TypeFor[In](),
+		modelled:      modelled,
+		write:         !isRead(name),
+		run: func(c *Call) (any, error) {
+			in, _ := c.Input.(*In)
+			return fn(c, in)
+		},
+	}
+	g.byInput[op.input] = op
+	g.byName[op.operationName] = op
+}
+
+func isRead(operation string) bool {
+	return slices.ContainsFunc([]string{"Describe", "List", "Get", "BatchGet", "Query", "Scan"},
+		func(verb string) bool { return strings.HasPrefix(operation, verb) })
+}
+
+// Do calls an operation directly: permissions apply, but no HTTP, latency, rate limit, staleness or fault. It may be
+// used in a timer. Nothing is copied, so neither in nor the result may be changed afterwards.
+func Do[Out, In any](g *Gateway, p Principal, in *In) (*Out, error) {
+	op := g.byInput[reflect.TypeFor[In]()]
+	if op == nil {
+		return nil, NotModelled("the operation that takes %T", in)
+	}
+	result, err := g.execute(op, g.newCall(op, p, in))
+	if err != nil {
+		return nil, err
+	}
+	out, ok := result.(*Out)
+	if !ok {
+		panic(fmt.Sprintf("cloud: %s returns %T, not %T", op.operation, result, out))
+	}
+	return out, nil
+}
+
+func (g *Gateway) newCall(op *operation, p Principal, in any) *Call {
+	return &Call{
+		Principal: p, Service: op.service, Operation: op.operation, Input: in,
+		Write: op.write, At: g.Loop.Now(), gateway: g,
+	}
+}
+
+func (g *Gateway) execute(op *operation, c *Call) (any, error) {
+	if err := c.Require(c.Action()); err != nil {
+		return nil, err
+	}
+	if err := op.checkModelled(c.Input); err != nil {
+		return nil, err
+	}
+	return op.run(c)
+}
+
+// checkModelled keeps a parameter from being ignored in silence, which would let a test pass for no reason.
+func (op *operation) checkModelled(input any) error {
+	in := reflect.ValueOf(input).Elem()
+	for i := range in.NumField() {
+		if in.Field(i).IsZero() {
+			continue
+		}
+		if name := op.input.Field(i).Name; !slices.Contains(op.modelled, name) {
+			return NotModelled("the parameter %s of %s:%s", name, op.service, op.operation)
+		}
+	}
+	return nil
+}
