@@ -1,0 +1,76 @@
+package compute
+
+import (
+	"maps"
+	"slices"
+
+	"cfn-ecs-capacity/internal/sim/cloud"
+)
+
+// Stats counts what users care about, since New or the last ResetStats.
+type Stats struct {
+	// TasksKilled counts the tasks, daemons apart, whose host was terminated or
+	// deregistered before their lastStatus was STOPPED.
+	TasksKilled int
+	// DaemonsKilled counts the same for daemon tasks.
+	DaemonsKilled int
+	// Kills has one entry for each task in those two counts.
+	Kills []Kill
+	// TaskMoves counts the service tasks that were stopped because their host drained.
+	TaskMoves int
+	// MostMoves is the most moves of any one task and its successive replacements.
+	MostMoves int
+	// Health has the worst moment of each replica service that has reached its
+	// minimum or lost a task, by "cluster/service".
+	Health map[string]Health
+	// Deployments counts the deployments started on existing services, through
+	// UpdateService or CodeDeploy.
+	Deployments int
+	// Launches and Terminations count EC2 instances.
+	Launches, Terminations int
+}
+
+// Kill is a task that lost its host.
+type Kill struct {
+	// Task is the task's ARN, and Service its service's name, if any.
+	Task, Service, InstanceID string
+	Daemon                    bool
+	// Cause says what happened to the host.
+	Cause string
+	// By names the principal whose call led to it, or the part of AWS that acted alone.
+	By string
+	// Product is true when By is one of this project's handlers, or the steward.
+	Product bool
+}
+
+// Health is a service's count of healthy tasks when it was lowest against its minimum.
+type Health struct{ Lowest, Minimum int }
+
+// BelowMinimum returns the services that lost a task and were then under their
+// minimum healthy count, as sorted "cluster/service" names.
+func (s Stats) BelowMinimum() []string {
+	var names []string
+	for name, h := range s.Health {
+		if h.Lowest < h.Minimum {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Stats returns a copy of the counts.
+func (w *World) Stats() Stats {
+	s := w.stats
+	s.Kills = slices.Clone(s.Kills)
+	s.Health = maps.Clone(s.Health)
+	return s
+}
+
+// actor is whoever is answerable for a change.
+type actor struct {
+	name    string
+	product bool
+}
+
+func caller(c *cloud.Call) actor { return actor{c.Principal.Name, c.Principal.Product} }
