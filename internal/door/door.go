@@ -1,0 +1,58 @@
+// Package door holds what the registry and custom front doors share: one guarded call of a handler.
+package door
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"time"
+
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/resource"
+)
+
+// A handler must answer within 60 seconds, or 30 for Read and List (CloudFormation CLI guide, "Resource type
+// handler contract"). These limits leave time to deliver the logs and the answer.
+const (
+	// WriteLimit is the longest that one Create, Update or Delete call runs.
+	WriteLimit = 55 * time.Second
+	// ReadLimit is the longest that one Read or List call runs.
+	ReadLimit = 25 * time.Second
+)
+
+// Handler serves one invocation.
+type Handler func(context.Context, awsapi.Env, resource.Request) resource.Response
+
+// Call runs the handler within its time limit, and turns a panic into a failure.
+func (h Handler) Call(ctx context.Context, env awsapi.Env, req resource.Request) (resp resource.Response) {
+	limit := WriteLimit
+	if req.Action == resource.Read || req.Action == resource.List {
+		limit = ReadLimit
+	}
+	ctx, cancel := env.Clock.WithDeadline(ctx, env.Clock.Now().Add(limit))
+	defer cancel()
+	defer func() {
+		if cause := recover(); cause != nil {
+			resp = Panicked(ctx, env.Log, cause)
+		}
+	}()
+	return h(ctx, env, req)
+}
+
+// Panicked logs a recovered panic with its stack trace, and returns the failure that reports it.
+func Panicked(ctx context.Context, log *slog.Logger, cause any) resource.Response {
+	log.ErrorContext(ctx, "panic", "cause", fmt.Sprint(cause), "trace", string(debug.Stack()))
+	return Failure("InternalFailure",
+		fmt.Sprintf("the handler panicked: %v. This is a bug in cfn-ecs-capacity; its log has the stack trace", cause))
+}
+
+// Failure is a failed response with a handler error code.
+func Failure(code, message string) resource.Response {
+	return resource.Response{Status: resource.Failed, Code: code, Message: message}
+}
+
+// Logger makes every line name the operation, the stack and the resource.
+func Logger(log *slog.Logger, req resource.Request) *slog.Logger {
+	return log.With("action", string(req.Action), "type", req.Type, "stack", req.StackID, "resource", req.LogicalID)
+}
