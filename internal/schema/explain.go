@@ -1,0 +1,135 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+)
+
+// quotedRunes bounds how much input a message repeats: a custom resource's whole response has 4096 bytes.
+const quotedRunes = 80
+
+var kindNames = map[string]string{
+	"object":  "a map",
+	"array":   "a list",
+	"string":  "a string",
+	"integer": "a whole number",
+	"number":  "a number",
+	"boolean": "true or false",
+}
+
+// explain says in plain words which rule a value breaks.
+func explain(broken jsonschema.ErrorKind, node *Node, value any) string {
+	switch rule := broken.(type) {
+	case *kind.Type:
+		return fmt.Sprintf("must be %s, not %s", kindNames[node.Type], show(value))
+	case *kind.Pattern:
+		return mismatch(node, rule.Got)
+	case *kind.Minimum:
+		return fmt.Sprintf("must be at least %s, not %s", rule.Want.RatString(), show(value))
+	case *kind.Maximum:
+		return fmt.Sprintf("must be at most %s, not %s", rule.Want.RatString(), show(value))
+	case *kind.MinLength:
+		return tooFew(rule.Got, rule.Want, "characters")
+	case *kind.MinItems:
+		return tooFew(rule.Got, rule.Want, "items")
+	case *kind.MaxLength:
+		return fmt.Sprintf("has %d characters; the limit is %d", rule.Got, rule.Want)
+	case *kind.MaxItems:
+		return fmt.Sprintf("has %d items; the limit is %d", rule.Got, rule.Want)
+	default:
+		return "breaks the schema's rule " + strings.Join(broken.KeywordPath(), "/")
+	}
+}
+
+func tooFew(got, want int, unit string) string {
+	if got == 0 {
+		return "must not be empty"
+	}
+	return fmt.Sprintf("must have at least %d %s, not %d", want, unit, got)
+}
+
+func mismatch(node *Node, text string) string {
+	accepted := slices.Clone(node.Choices)
+	if node.Shape != "" {
+		accepted = append(accepted, node.Shape)
+	}
+	cause := fmt.Sprintf("must be %s, not %s", either(accepted), show(text))
+	if choice, near := Nearest(text, node.Choices); near {
+		cause += "; did you mean " + choice + "?"
+	}
+	return cause
+}
+
+func unknownProperty(node *Node, name string) string {
+	names := make([]string, len(node.Properties))
+	for i, property := range node.Properties {
+		names[i] = property.Name
+	}
+	nearest, near := Nearest(name, names)
+	switch {
+	case near:
+		return "unknown property; did you mean " + nearest + "?"
+	case len(names) <= 8:
+		return "unknown property; expected " + either(names)
+	default:
+		return "unknown property; the nearest valid name is " + nearest
+	}
+}
+
+// Nearest returns the candidate most like word, ignoring letter case, and whether it is near enough to be
+// what the writer meant.
+func Nearest(word string, candidates []string) (nearest string, near bool) {
+	word = strings.ToLower(clip(word))
+	best := -1
+	for _, candidate := range candidates {
+		lower := strings.ToLower(candidate)
+		distance := levenshtein.ComputeDistance(word, lower)
+		// A shortened or lengthened name (Timeout for TimeoutMinutes) is many edits away and still a likely slip.
+		if min(len(word), len(lower)) >= 4 && (strings.Contains(lower, word) || strings.Contains(word, lower)) {
+			distance = min(distance, 2)
+		}
+		if best < 0 || distance < best {
+			best, nearest = distance, candidate
+		}
+	}
+	return nearest, best >= 0 && best <= max(2, len(word)/3)
+}
+
+func either(words []string) string {
+	if len(words) < 2 {
+		return strings.Join(words, "")
+	}
+	last := len(words) - 1
+	return strings.Join(words[:last], ", ") + " or " + words[last]
+}
+
+func show(value any) string {
+	switch v := value.(type) {
+	case map[string]any:
+		return kindNames["object"]
+	case []any:
+		return kindNames["array"]
+	case string:
+		return strconv.Quote(clip(v))
+	case float64:
+		return strconv.FormatFloat(v, 'g', 15, 64)
+	default:
+		return fmt.Sprint(v)
+	}
+}
+
+func clip(text string) string {
+	count := 0
+	for at := range text {
+		if count++; count > quotedRunes {
+			return text[:at] + "..."
+		}
+	}
+	return text
+}
