@@ -1,0 +1,63 @@
+// Command gendocs writes each type's property tables, from its schema, into its page under docs/types.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"cfn-ecs-capacity/internal/schema"
+)
+
+const (
+	beginMarker = "<!-- BEGIN properties: generated from the schema by go run ./internal/cmd/gendocs -->\n"
+	endMarker   = "<!-- END properties -->\n"
+)
+
+func main() {
+	dir := flag.String("dir", "docs/types", "the folder of the type pages")
+	check := flag.Bool("check", false, "write nothing, and fail if a page is out of date")
+	flag.Parse()
+	if err := run(*dir, *check); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run(dir string, check bool) error {
+	var failures []error
+	for _, name := range schema.Names() {
+		s, _ := schema.For(name)
+		failures = append(failures, refresh(filepath.Join(dir, kebab(name)+".md"), tables(s), check))
+	}
+	return errors.Join(failures...)
+}
+
+// refresh replaces what lies between a page's markers and keeps the prose around them.
+func refresh(path, generated string, check bool) error {
+	page, err := os.ReadFile(filepath.Clean(path))
+	if err != nil {
+		return err
+	}
+	before, rest, _ := strings.Cut(string(page), beginMarker)
+	current, after, found := strings.Cut(rest, endMarker)
+	switch {
+	case !found:
+		return fmt.Errorf("%s needs these two lines:\n%s%s", path, beginMarker, endMarker)
+	case current == generated:
+		return nil
+	case check:
+		return fmt.Errorf("%s is out of date: run go run ./internal/cmd/gendocs", path)
+	}
+	return os.WriteFile(path, []byte(before+beginMarker+generated+endMarker+after), 0o600)
+}
+
+var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+
+func kebab(name string) string {
+	return strings.ToLower(wordStart.ReplaceAllString(name, "$1-$2"))
+}
