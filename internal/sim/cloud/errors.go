@@ -27,3 +27,29 @@ func Code(err error) string {
 	}
 	return ""
 }
+
+// throttled is documented for ECS and EC2, and assumed for the others.
+func throttled(service string) error {
+	switch service {
+	case "ec2":
+		return Errorf("RequestLimitExceeded", "Request limit exceeded.")
+	case "autoscaling", "cloudformation", "cloudwatch", "sts":
+		return Errorf("Throttling", "Rate exceeded")
+	}
+	return Errorf("ThrottlingException", "Rate exceeded")
+}
+
+func internalError(service string) error {
+	code := "InternalFailure"
+	switch service {
+	case "ecs":
+		code = "ServerException"
+	case "dynamodb":
+		code = "InternalServerError"
+	case "application-autoscaling":
+		code = "InternalServiceException"
+	case "ec2":
+		code = "InternalError"
+	}
+	return Errorf(code, "simulated fault: an internal error occurred")
+}

@@ -5,23 +5,49 @@ package cloud
 import (
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"reflect"
+	"sync"
+	"time"
 
 	"cfn-ecs-capacity/internal/sim/vtime"
 )
 
-// Gateway is one account in one Region. Like its loop, it is not safe for concurrent use.
+// Gateway is one account in one Region. Like its loop, it is not safe for concurrent use, but for
+// ServeHTTP and Locked.
 type Gateway struct {
 	Loop *vtime.Loop
 	// Rand is the services' source of chance.
 	Rand              *rand.Rand
 	Region, AccountID string
+	// StaleRate is the share of reads that lag, each by up to MaxLag.
+	StaleRate float64
+	MaxLag    time.Duration
+	// Unthrottled lifts the rate limits.
+	Unthrottled bool
+	// Latency gives the round trip of a call by an in-process client.
+	Latency func(service, operation string) time.Duration
 
 	byInput map[reflect.Type]*operation
 	byName  map[operationName]*operation
 	quirks  map[string]*Quirk
-	serial  uint64
-	used    map[string]map[string]bool
+	mounts  *http.ServeMux
+
+	// chance is apart from Rand so that one more call does not change what the services draw.
+	chance  *rand.Rand
+	callers map[string]caller
+	levels  map[string]level
+	hooks   []*Hook
+
+	observers                []Observer
+	counts                   map[countKey]*Count
+	used                     map[string]map[string]bool
+	refusals                 []string
+	serial, issued, requests int
+
+	mu sync.Mutex
+	// pace returns how much virtual time should have passed, while the clock follows the wall clock.
+	pace func() time.Duration
 }
 
 // New returns a gateway with no services. Equal seeds give equal runs.
@@ -31,6 +57,14 @@ func New(loop *vtime.Loop, seed uint64) *Gateway {
 		Rand:      rand.New(rand.NewPCG(seed, 1)), //nolint:gosec // Runs must repeat.
 		Region:    "us-east-1",
 		AccountID: "123456789012",
+		StaleRate: 0.2,
+		MaxLag:    2 * time.Second,
+		Latency:   Latency,
+		chance:    rand.New(rand.NewPCG(seed, 2)), //nolint:gosec // Likewise.
+		callers:   map[string]caller{},
+		levels:    map[string]level{},
+		counts:    map[countKey]*Count{},
+		mounts:    http.NewServeMux(),
 		byInput:   make(map[reflect.Type]*operation, 160),
 		byName:    make(map[operationName]*operation, 160),
 		quirks:    map[string]*Quirk{},

@@ -17,9 +17,15 @@ type Call struct {
 	Input any
 	// Write is false for an operation that only reads.
 	Write bool
-	// Stale asks the service to answer a read from its recent past.
+	// Stale asks the service to answer a read from its recent past: as of Lag before At.
 	Stale bool
-	At    time.Time
+	Lag   time.Duration
+	// At is when the call reached the service. A hook sees when it was sent.
+	At time.Time
+	// Fault is what the hooks did to the call.
+	Fault Fault
+	// Invocation is nil unless the call came from one.
+	Invocation *Invocation
 
 	gateway *Gateway
 }
@@ -85,13 +91,21 @@ func (g *Gateway) newCall(op *operation, p Principal, in any) *Call {
 }
 
 func (g *Gateway) execute(op *operation, c *Call) (any, error) {
-	if err := c.Require(c.Action()); err != nil {
-		return nil, err
+	if op.needsPermission() {
+		if err := c.Require(c.Action()); err != nil {
+			return g.record(c, nil, err)
+		}
 	}
 	if err := op.checkModelled(c.Input); err != nil {
-		return nil, err
+		return g.record(c, nil, err)
 	}
-	return op.run(c)
+	out, err := op.run(c)
+	return g.record(c, out, err)
+}
+
+// needsPermission is false for the two calls that the STS API Reference says need none.
+func (op *operation) needsPermission() bool {
+	return op.service != "sts" || op.operation != "GetCallerIdentity" && op.operation != "GetSessionToken"
 }
 
 // checkModelled keeps a parameter from being ignored in silence, which would let a test pass for no reason.

@@ -40,9 +40,11 @@ func (c *Call) Require(action string) error {
 	if c.Principal.Allows(action) {
 		return nil
 	}
-	return Errorf(deniedCode(c.Service),
+	err := Errorf(deniedCode(c.Service),
 		"User: %s is not authorized to perform: %s because no identity-based policy allows the %s action",
 		g.PrincipalARN(c.Principal), action, action)
+	g.noteRefusal(err)
+	return err
 }
 
 // deniedCode follows the "Common Errors" page of each service's API reference.
