@@ -122,9 +122,10 @@ func (g *Gateway) arrive(op *operation, c *Call) (any, error) {
 	case c.Fault.Kind == Throttle || !g.takeToken(BucketOf(c.Service, c.Operation)):
 		return g.record(c, nil, throttled(c.Service))
 	}
-	if !c.Write {
-		c.Lag = g.lagFor(c.Fault)
-		c.Stale = c.Lag > 0
+	if lag := g.lagFor(c.Fault); c.Write {
+		c.WriteLag = lag
+	} else {
+		c.Lag, c.Stale = lag, lag > 0
 	}
 	return g.execute(op, c)
 }

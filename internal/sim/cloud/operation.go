@@ -20,6 +20,8 @@ type Call struct {
 	// Stale asks the service to answer a read from its recent past: as of Lag before At.
 	Stale bool
 	Lag   time.Duration
+	// WriteLag is Lag for a write: what changed that recently may not have reached the part of AWS that checks it.
+	WriteLag time.Duration
 	// At is when the call reached the service. A hook sees when it was sent.
 	At time.Time
 	// Fault is what the hooks did to the call.
