@@ -1,0 +1,147 @@
+package resource
+
+import (
+	"context"
+	"errors"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/ledger"
+	"cfn-ecs-capacity/internal/schema"
+	"cfn-ecs-capacity/internal/step"
+)
+
+// beginAttempts bounds how often a request starts over because another writer changed the record first.
+const beginAttempts = 5
+
+// Invoke serves one invocation. It does not panic.
+func Invoke(ctx context.Context, env awsapi.Env, t Type, req Request) (response Response) {
+	defer recoverInto(ctx, env, &response)
+	var err error
+	for range beginAttempts {
+		if response, err = serve(ctx, awsapi.New(env), t, req); !errors.Is(err, ledger.ErrConflict) {
+			break
+		}
+	}
+	if err == nil {
+		return response
+	}
+	failure := awsapi.Explain(err)
+	if state, _ := step.Decode(req.Context); state.Version != 0 && failure.Code.Transient() {
+		// The operation is under way and its record could not be reached: come back with the same context.
+		s, _ := schema.For(t.TypeName())
+		if env.Clock.Now().Before(state.Deadline.Add(abandonedAfter)) {
+			return Response{Status: InProgress, Message: failure.Message, Model: declared(s, req), Context: req.Context, Delay: 5 * time.Second}
+		}
+	}
+	return failed(failure, nil)
+}
+
+func recoverInto(ctx context.Context, env awsapi.Env, response *Response) {
+	if cause := recover(); cause != nil {
+		env.Log.ErrorContext(ctx, "panic", "cause", cause, "trace", string(debug.Stack()))
+		*response = failed(fault.New(fault.Internal, "internal error: %v. The handler's log has the trace", cause), nil)
+	}
+}
+
+func failed(failure *fault.Error, model map[string]any) Response {
+	return Response{Status: Failed, Code: string(failure.Code), Message: failure.Message, Model: model}
+}
+
+func serve(ctx context.Context, api *awsapi.Clients, t Type, req Request) (Response, error) {
+	if !slices.Contains([]Action{Create, Read, Update, Delete, List}, req.Action) {
+		return Response{}, fault.Invalid("the action %.40q is not one of CREATE, READ, UPDATE, DELETE and LIST", req.Action)
+	}
+	state, err := step.Decode(req.Context)
+	if err != nil {
+		return Response{}, err
+	}
+	s := newSession(api, t, state, req)
+	if req.Action == List {
+		return list(ctx, api, s.schema, req.NextToken)
+	}
+	defer s.close(ctx)
+	if s.ID, err = identify(s.schema, s.props); err != nil {
+		if req.Action == Create {
+			err = errors.Join(s.validate(req), err)
+		}
+		return Response{}, err
+	}
+	if s.item, err = ledger.Get[Record](ctx, api, Key(t.TypeName(), s.ID)); err != nil {
+		return Response{}, err
+	}
+	if req.Action == Read {
+		return s.read(ctx)
+	}
+	if err := s.join(ctx, req, state.Version != 0); err != nil {
+		return Response{}, err
+	}
+	return s.proceed(ctx, req)
+}
+
+func newSession(api *awsapi.Clients, t Type, state step.State, req Request) *Session {
+	s := &Session{
+		Run: step.NewRun(api, state), Action: req.Action, Owner: Owner{req.StackID, req.LogicalID}, StackTags: req.StackTags,
+		kind: t, token: Digest(req.Token), leases: map[string]*ledger.Lease{},
+	}
+	s.schema, _ = schema.For(t.TypeName())
+	s.props = declared(s.schema, req)
+	s.Save, api.Fence = s.announce, s.fence
+	return s
+}
+
+// join resumes the request's operation, or begins it.
+func (s *Session) join(ctx context.Context, req Request, resumed bool) error {
+	record := s.Record()
+	switch {
+	case req.Token == "":
+		return fault.Invalid("the request has no token")
+	case record.Operation.Token == s.token && record.Operation.Action == s.Action:
+		// An invocation that was lost may have come further than the context says.
+		if stored := record.Operation.Progress; stored.Sequence >= s.Sequence {
+			s.State = stored
+		}
+		return nil
+	case resumed || record.Operation.Token != s.token && slices.Contains(record.Superseded, s.token):
+		return fault.New(fault.General, "this operation on %s %s has been overtaken by a later one, undone after its "+
+			"deadline, or released", s.schema.Name, s.ID)
+	}
+	return s.begin(ctx, req)
+}
+
+// Undo continues to put back what an abandoned operation left, from the record alone. Call it until the answer is no
+// longer InProgress. It answers Success when the resource has no abandoned operation, and Failed with the
+// operation's last word once that has been undone.
+func Undo(ctx context.Context, env awsapi.Env, t Type, id string) (response Response) {
+	defer recoverInto(ctx, env, &response)
+	api := awsapi.New(env)
+	item, err := ledger.Get[Record](ctx, api, Key(t.TypeName(), id))
+	if err != nil {
+		return failed(awsapi.Explain(err), nil)
+	}
+	record := &item.Value
+	operation := record.Operation
+	if !item.Found || !operation.Abandoned(env.Clock.Now()) {
+		return Response{Status: Success}
+	}
+	req := Request{
+		Action: operation.Action, StackID: record.Owner.StackID, LogicalID: record.Owner.LogicalID,
+		Properties: record.Model, StackTags: record.StackTags,
+	}
+	s := newSession(api, t, operation.Progress, req)
+	defer s.close(ctx)
+	s.ID, s.item, s.token = id, item, undoToken
+	if operation.Token != undoToken {
+		s.Failure = fault.New(fault.NotStabilized, "abandoned while %s (%s), and undone by the steward", s.Step, operation.Reason)
+		s.Rewind()
+		operation.Token, operation.Started = undoToken, s.Now()
+		s.takeOver(operation)
+	}
+	if response, err = s.proceed(ctx, req); err != nil {
+		return failed(awsapi.Explain(err), nil)
+	}
+	return response
+}

@@ -1,0 +1,204 @@
+package step
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/fault"
+)
+
+const (
+	// An invocation stops starting new work after this long or this many ECS reads.
+	timeBudget = 10 * time.Second
+	readBudget = 80
+	// readInterval holds an operation to 8 ECS reads a second, of the 20 that the whole account gets for each group of
+	// calls (ECS Developer Guide, "Request throttling for the Amazon ECS API").
+	readInterval = time.Second / 8
+	// A wait is polled at a share of its length so far, so short waits end promptly and long ones cost little.
+	pollShare   = 8
+	shortestGap = 2 * time.Second
+	longestGap  = time.Minute
+	// grace lets a step get a clear look after its deadline, so that one lost reply does not decide the outcome.
+	grace = 2 * time.Minute
+)
+
+// Run is one invocation's pass over a plan.
+type Run struct {
+	State
+	// Limit, when set, caps every deadline.
+	Limit time.Time
+	API   *awsapi.Clients
+	// Save makes the caller's memory durable. Steps call it between noting an intent and the write that it guards.
+	Save func(context.Context) error
+
+	started   time.Time
+	baseReads int
+	cursor    any
+}
+
+// NewRun resumes from state. The invocation's budget starts now.
+func NewRun(api *awsapi.Clients, state State) *Run {
+	state.Version = Version
+	return &Run{State: state, API: api, started: api.Clock.Now(), baseReads: api.ECSReads()}
+}
+
+// Pause is an unfinished plan's request for another invocation.
+type Pause struct {
+	// Reason is what the step waits for; Message adds the phase and the time left.
+	Reason, Message string
+	Delay           time.Duration
+}
+
+// Advance runs steps until one waits. It returns nil, nil when the plan has finished.
+func (r *Run) Advance(ctx context.Context, plan Plan) (*Pause, *fault.Error) {
+	first := 0
+	if r.Step != "" {
+		if first = plan.index(r.Step); first < 0 {
+			return nil, fault.New(fault.Internal, "the operation is at the step %q, which this release does not have", r.Step)
+		}
+	}
+	for i, s := range plan[first:] {
+		if s.Name != r.Step {
+			r.enter(s)
+		}
+		if i > 0 && r.Tired() {
+			return r.pause(More("starting")), nil
+		}
+		if pause, failure := r.attempt(ctx, s); pause != nil || failure != nil {
+			return pause, failure
+		}
+	}
+	return nil, nil
+}
+
+func (r *Run) enter(s Step) {
+	r.Step, r.Cursor, r.cursor = s.Name, nil, nil
+	r.Restart(s.Timeout)
+}
+
+// Skip moves past the current step, and reports whether the plan has another.
+func (r *Run) Skip(plan Plan) bool {
+	next := plan.index(r.Step) + 1
+	if next == 0 || next == len(plan) {
+		return false
+	}
+	r.enter(plan[next])
+	return true
+}
+
+func (r *Run) attempt(ctx context.Context, s Step) (*Pause, *fault.Error) {
+	result, err := s.Do(ctx)
+	if err != nil {
+		failure := awsapi.Explain(err)
+		if !failure.Code.Transient() {
+			return nil, fault.New(failure.Code, "%s: %s", s.Name, failure.Message)
+		}
+		result = Result{Reason: failure.Message, busy: true}
+	}
+	if !result.Waiting() {
+		return nil, nil
+	}
+	if !r.Expired() || result.busy && r.Now().Before(r.Deadline.Add(grace)) {
+		return r.pause(result), nil
+	}
+	message := fmt.Sprintf("%s: gave up after %s: %s", s.Name, Span(r.Elapsed()), strings.TrimSuffix(result.Reason, "."))
+	if s.Advice != "" {
+		message += ". " + s.Advice
+	}
+	return nil, fault.New(fault.NotStabilized, "%s", message)
+}
+
+func (r *Run) pause(result Result) *Pause {
+	now := r.Now()
+	delay := result.delay
+	if delay == 0 {
+		delay = min(max(r.Elapsed()/pollShare, shortestGap), longestGap)
+	}
+	left := r.Deadline.Sub(now)
+	if left > 0 {
+		delay = min(delay, left)
+	}
+	delay = max(delay, time.Duration(r.reads())*readInterval-now.Sub(r.started))
+	return &Pause{
+		Reason:  result.Reason,
+		Message: fmt.Sprintf("%s: %s (%s to deadline)", r.Step, result.Reason, Span(max(left, 0))),
+		Delay:   (delay + time.Second - 1).Truncate(time.Second),
+	}
+}
+
+func (r *Run) reads() int { return r.API.ECSReads() - r.baseReads }
+
+// Now is the time in UTC.
+func (r *Run) Now() time.Time { return r.API.Clock.Now().UTC() }
+
+// Elapsed is the length of the current wait.
+func (r *Run) Elapsed() time.Duration { return r.Now().Sub(r.Since) }
+
+// Expired reports whether the current wait has passed its deadline.
+func (r *Run) Expired() bool { return !r.Now().Before(r.Deadline) }
+
+// Tired reports whether the step should store its place and return More.
+func (r *Run) Tired() bool {
+	return r.Now().Sub(r.started) >= timeBudget || r.reads() >= readBudget
+}
+
+// Restart begins a new wait inside the current step. Zero means DefaultTimeout.
+func (r *Run) Restart(timeout time.Duration) {
+	if timeout == 0 {
+		timeout = DefaultTimeout
+	}
+	r.Since = r.Now().Truncate(time.Second)
+	r.Allow(timeout)
+}
+
+// Allow changes the current wait's timeout.
+func (r *Run) Allow(timeout time.Duration) {
+	r.Deadline = r.Since.Add(timeout)
+	if !r.Limit.IsZero() && r.Limit.Before(r.Deadline) {
+		r.Deadline = r.Limit.UTC()
+	}
+}
+
+// Rewind makes the next Advance start a plan from its first step.
+func (r *Run) Rewind() { r.Step, r.Cursor, r.cursor = "", nil, nil }
+
+// Checkpoint returns the state to store, later in sequence than any before it.
+func (r *Run) Checkpoint() (State, error) {
+	r.Sequence++
+	if r.cursor != nil {
+		raw, err := json.Marshal(r.cursor)
+		if err != nil {
+			return r.State, err
+		}
+		r.Cursor = raw
+	}
+	return r.State, nil
+}
+
+// Cursor returns the current step's memory, which starts as the zero T and lasts until the step ends. A step uses one
+// type for it, and keeps it small: it travels in the callback context.
+func Cursor[T any](r *Run) (*T, error) {
+	if cursor, ok := r.cursor.(*T); ok {
+		return cursor, nil
+	}
+	cursor := new(T)
+	if len(r.Cursor) > 0 {
+		if err := json.Unmarshal(r.Cursor, cursor); err != nil {
+			return nil, fault.New(fault.Internal, "the callback context's cursor is damaged: %v", err)
+		}
+	}
+	r.cursor = cursor
+	return cursor, nil
+}
+
+// Span prints a duration as people say it: 45s, 31m, 2h5m.
+func Span(d time.Duration) string {
+	if d < time.Minute {
+		return d.Round(time.Second).String()
+	}
+	return strings.TrimSuffix(d.Round(time.Minute).String(), "0s")
+}
