@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/resource"
 )
 
@@ -43,13 +44,13 @@ func (h Handler) Call(ctx context.Context, env awsapi.Env, req resource.Request)
 // Panicked logs a recovered panic with its stack trace, and returns the failure that reports it.
 func Panicked(ctx context.Context, log *slog.Logger, cause any) resource.Response {
 	log.ErrorContext(ctx, "panic", "cause", fmt.Sprint(cause), "trace", string(debug.Stack()))
-	return Failure("InternalFailure",
+	return Failure(fault.Internal,
 		fmt.Sprintf("the handler panicked: %v. This is a bug in cfn-ecs-capacity; its log has the stack trace", cause))
 }
 
 // Failure is a failed response with a handler error code.
-func Failure(code, message string) resource.Response {
-	return resource.Response{Status: resource.Failed, Code: code, Message: message}
+func Failure(code fault.Code, message string) resource.Response {
+	return resource.Response{Status: resource.Failed, Code: string(code), Message: message}
 }
 
 // Logger makes every line name the operation, the stack and the resource.

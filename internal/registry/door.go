@@ -15,6 +15,7 @@ import (
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/clock"
 	"cfn-ecs-capacity/internal/door"
+	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/resource"
 )
 
@@ -53,7 +54,7 @@ func (d Door) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 
 func refusal(err error) resource.Response {
 	if errors.Is(err, errNoCredentials) {
-		return door.Failure("InvalidCredentials", err.Error())
+		return door.Failure(fault.InvalidCredentials, err.Error())
 	}
-	return door.Failure("InvalidRequest", fmt.Sprintf("malformed event: %v", err))
+	return door.Failure(fault.InvalidRequest, fmt.Sprintf("malformed event: %v", err))
 }

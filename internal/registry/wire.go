@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/credentials"
 
 	"cfn-ecs-capacity/internal/door"
+	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/resource"
 )
 
@@ -109,7 +110,7 @@ func encodeResponse(action resource.Action, resp resource.Response) []byte {
 		payload, err = json.Marshal(progress)
 	}
 	if err != nil {
-		return encodeResponse(action, door.Failure("InternalFailure", "the handler's answer cannot be sent: "+err.Error()))
+		return encodeResponse(action, door.Failure(fault.Internal, "the handler's answer cannot be sent: "+err.Error()))
 	}
 	return payload
 }

@@ -1,0 +1,149 @@
+// Package custom is the front door for Custom:: resources. It plays the registry's part around the same handlers:
+// it calls them back until they finish, decides what is a replacement, and uploads one answer.
+//
+// A request's progress is kept in the ledger under a lease. A duplicate of the request, Lambda's retry after a
+// crash and the function's own hand-over to a fresh invocation are therefore one case: the same event again.
+package custom
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/door"
+)
+
+const (
+	// Slice is how long one invocation works before it hands over. With one more pass it fits Lambda's 15 minutes.
+	Slice = 13 * time.Minute
+	// longestNap bounds one sleep, so that a long wait keeps renewing its lease.
+	longestNap = 30 * time.Second
+	// leaseTerm covers one pass: a nap, a handler call and the writes around them.
+	leaseTerm = longestNap + door.WriteLimit + 15*time.Second
+)
+
+// Door serves every type as a custom resource. It is a lambda.Handler.
+type Door struct {
+	Env awsapi.Env
+	// FunctionName is the function to invoke when a request outlasts this invocation.
+	FunctionName string
+	// HTTP carries the answer and the call to Lambda. Nil means the client of Env.
+	HTTP aws.HTTPClient
+	// Handler serves the decoded request. Nil means the catalogue of all types.
+	Handler door.Handler
+}
+
+// Invoke works on one request until it is answered or handed over. It returns an error only when it could do
+// neither, so that Lambda delivers the event again.
+func (d Door) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
+	ev, err := decodeEvent(payload)
+	if err != nil {
+		d.Env.Log.ErrorContext(ctx, "refused event", "error", err)
+		return nil, err
+	}
+	if d.HTTP == nil {
+		d.HTTP = d.Env.Config.HTTPClient
+	}
+	r := &run{Door: d, event: ev, id: rand.Text(), api: awsapi.New(d.Env), log: door.Logger(d.Env.Log, ev.request())}
+	if err := r.serve(ctx, payload); !errors.Is(err, errNotOurs) {
+		return nil, err
+	}
+	r.log.InfoContext(ctx, "left the request to another invocation")
+	return nil, nil
+}
+
+func (r *run) serve(ctx context.Context, payload []byte) error {
+	sliceEnd := r.sliceEnd(ctx)
+	err := r.acquire(ctx)
+	if err == nil {
+		err = r.work(ctx, sliceEnd)
+	}
+	if err == nil && r.Answer == nil {
+		if err = r.handOver(ctx, payload); err == nil {
+			return nil
+		}
+	}
+	if errors.Is(err, errNotOurs) {
+		return err
+	}
+	if err != nil {
+		// Silence would hold the stack until ServiceTimeout, and tell the user nothing.
+		r.abandon(err)
+	}
+	return r.deliver(ctx)
+}
+
+func (r *run) sliceEnd(ctx context.Context) time.Time {
+	end := r.now().Add(Slice)
+	if deadline, ok := ctx.Deadline(); ok {
+		return earlier(end, deadline.Add(-leaseTerm))
+	}
+	return end
+}
+
+// work makes passes until there is an answer or the slice has ended. It makes at least one, so that a function
+// with a short timeout cannot hand over for ever without progress.
+func (r *run) work(ctx context.Context, sliceEnd time.Time) error {
+	for r.Answer == nil {
+		if err := r.Env.Clock.Sleep(ctx, min(max(r.Wake.Sub(r.now()), 0), longestNap)); err != nil {
+			return err
+		}
+		if !r.now().Before(r.Wake) {
+			if err := r.advance(ctx); err != nil {
+				return err
+			}
+		}
+		if r.Answer != nil || !r.now().Before(sliceEnd) {
+			return nil
+		}
+		if err := r.renew(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) handOver(ctx context.Context, payload []byte) error {
+	if err := r.release(ctx); err != nil {
+		return err
+	}
+	if err := r.retry(ctx, func(ctx context.Context) error { return r.invokeSelf(ctx, payload) }); err != nil {
+		return fmt.Errorf("continue in a new invocation of %s: %w", r.FunctionName, err)
+	}
+	r.log.InfoContext(ctx, "handed over to a new invocation")
+	return nil
+}
+
+// deliver records the answer before it uploads it, so that a repeat after a crash sends the same one.
+// A ledger that is out of reach does not keep the answer back.
+func (r *run) deliver(ctx context.Context) error {
+	unrecorded := r.renew(ctx)
+	if errors.Is(unrecorded, errNotOurs) {
+		return unrecorded
+	}
+	if err := r.retry(ctx, r.upload); err != nil {
+		r.log.ErrorContext(ctx, "answer not delivered", "error", err)
+		return fmt.Errorf("upload the answer: %w", err)
+	}
+	r.log.InfoContext(ctx, "answered", "status", r.Answer.Status, "id", r.Answer.PhysicalResourceID, "message", r.Answer.Reason)
+	if unrecorded == nil {
+		r.Delivered = true
+		unrecorded = r.release(ctx)
+	}
+	if unrecorded != nil {
+		r.log.WarnContext(ctx, "answer not recorded", "error", unrecorded)
+	}
+	return nil
+}
+
+func earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
