@@ -1,0 +1,94 @@
+package template
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	// MaxBytes and MaxResources are CloudFormation's own quotas (CloudFormation User Guide, "Understand
+	// CloudFormation quotas").
+	MaxBytes     = 1 << 20
+	MaxResources = 500
+
+	maxParameters = 200
+	maxOutputs    = 200
+	// maxDepth keeps runaway nesting from exhausting the stack. Real templates stay under 30.
+	maxDepth = 100
+)
+
+// decode reads YAML or JSON in any encoding that editors and shells save templates in.
+func decode(data []byte, note func(string)) (*node, error) {
+	if len(data) > MaxBytes {
+		return nil, fault(0, "the template is larger than CloudFormation's limit of 1 MB; split it into several stacks")
+	}
+	data, err := toUTF8(data)
+	if err != nil {
+		return nil, err
+	}
+	data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
+	data = bytes.ReplaceAll(data, []byte("\r"), []byte("\n"))
+	if err := checkCharacters(data); err != nil {
+		return nil, err
+	}
+	// Like CloudFormation, take a leading brace as JSON: its escapes are not all valid YAML.
+	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
+		return decodeJSON(data)
+	}
+	return decodeYAML(data, note)
+}
+
+// toUTF8 drops a byte order mark and converts UTF-16, which is what Windows PowerShell's redirection writes.
+func toUTF8(data []byte) ([]byte, error) {
+	var from encoding.Encoding
+	switch {
+	case len(data) < 2:
+		return data, nil
+	case data[0] == 0xFF && data[1] == 0xFE, data[0] != 0 && data[1] == 0:
+		from = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case data[0] == 0xFE && data[1] == 0xFF, data[0] == 0 && data[1] != 0:
+		from = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	default:
+		return bytes.TrimPrefix(data, []byte("\uFEFF")), nil
+	}
+	converted, err := from.NewDecoder().Bytes(data)
+	if err != nil {
+		return nil, fault(0, "the file is not valid UTF-16 (%v); save it as UTF-8", err)
+	}
+	return converted, nil
+}
+
+// checkCharacters names the line of a bad byte, which neither parser does.
+func checkCharacters(data []byte) error {
+	for line := 1; len(data) > 0; {
+		r, size := utf8.DecodeRune(data)
+		switch {
+		case r == '\n':
+			line++
+		case r == utf8.RuneError && size == 1:
+			return fault(line, "byte 0x%02X is not valid UTF-8; save the file as UTF-8", data[0])
+		case r < ' ' && r != '\t':
+			return fault(line, "control character U+%04X is not allowed in a template", r)
+		}
+		data = data[size:]
+	}
+	return nil
+}
+
+// keys finds a key that is given twice. A parser that let the last one win would drop a resource in silence.
+type keys map[string]int
+
+func (k keys) add(name string, line int) error {
+	if first, ok := k[name]; ok {
+		return fault(line, "duplicate key %q, first given on line %d", name, first)
+	}
+	k[name] = line
+	return nil
+}
+
+func tooDeep(line int) error {
+	return fault(line, "values are nested more than %d levels deep", maxDepth)
+}

@@ -1,0 +1,90 @@
+package template
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// jsonReader builds nodes from JSON tokens, counting lines as it goes.
+type jsonReader struct {
+	data    []byte
+	decoder *json.Decoder
+	offset  int64
+	line    int
+}
+
+func decodeJSON(data []byte) (*node, error) {
+	// Unmarshal finds syntax errors, trailing text included, with an offset into the whole input; Token does not.
+	var syntax *json.SyntaxError
+	if err := json.Unmarshal(data, new(json.RawMessage)); errors.As(err, &syntax) {
+		before := data[:max(syntax.Offset-1, 0)]
+		return nil, fault(1+bytes.Count(before, []byte("\n")), "the JSON is not well-formed: %v", err)
+	}
+	r := jsonReader{data: data, decoder: json.NewDecoder(bytes.NewReader(data)), line: 1}
+	r.decoder.UseNumber()
+	return r.value(0)
+}
+
+func (r *jsonReader) token() (json.Token, error) {
+	token, err := r.decoder.Token()
+	if err != nil {
+		return nil, fault(r.line, "the JSON is not well-formed: %v", err)
+	}
+	end := r.decoder.InputOffset()
+	r.line += bytes.Count(r.data[r.offset:end], []byte("\n"))
+	r.offset = end
+	return token, nil
+}
+
+func (r *jsonReader) value(depth int) (*node, error) {
+	token, err := r.token()
+	switch {
+	case err != nil:
+		return nil, err
+	case depth > maxDepth:
+		return nil, tooDeep(r.line)
+	case token == nil:
+		return &node{line: r.line}, nil
+	case token == json.Delim('['):
+		return r.list(depth)
+	case token == json.Delim('{'):
+		return r.object(depth)
+	default:
+		return textNode(r.line, fmt.Sprint(token)), nil
+	}
+}
+
+func (r *jsonReader) list(depth int) (*node, error) {
+	n := &node{kind: list, line: r.line}
+	for r.decoder.More() {
+		item, err := r.value(depth + 1)
+		if err != nil {
+			return nil, err
+		}
+		n.items = append(n.items, item)
+	}
+	_, err := r.token()
+	return n, err
+}
+
+func (r *jsonReader) object(depth int) (*node, error) {
+	n, seen := &node{kind: object, line: r.line}, keys{}
+	for r.decoder.More() {
+		key, err := r.token()
+		if err != nil {
+			return nil, err
+		}
+		f := field{name: fmt.Sprint(key), line: r.line}
+		if err := seen.add(f.name, f.line); err != nil {
+			return nil, err
+		}
+		if f.value, err = r.value(depth + 1); err != nil {
+			return nil, err
+		}
+		n.fields = append(n.fields, f)
+	}
+	_, err := r.token()
+	return n, err
+}

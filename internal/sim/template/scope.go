@@ -1,0 +1,236 @@
+package template
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Environment is what a template's functions read from outside it.
+type Environment struct {
+	Region, AccountID  string
+	StackName, StackID string
+	// Parameters override the template's defaults. A name that the template lacks is refused.
+	Parameters map[string]string
+	// Store holds SSM parameters and secrets by name. Any other gets a stand-in value, with a note.
+	Store map[string]string
+	// Import returns the value of another stack's export.
+	Import func(name string) (string, error)
+	// Attribute returns an attribute of a deployed resource, or its Ref when the name is empty.
+	// The value is a string or a []string.
+	Attribute func(id, name string) (any, error)
+	// Note, when set, is told of every stand-in value.
+	Note func(string)
+}
+
+// Scope is a template with its parameters and conditions settled. Its errors are of type Problem.
+type Scope struct {
+	template   *Template
+	env        Environment
+	parameters map[string]*node
+	conditions map[string]truth
+	// static is set for validation, where whatever needs a deployment evaluates to unknown.
+	static bool
+	// assume is what a comparison with an unknown value counts as.
+	assume truth
+	// budget is the number of bytes that functions may still produce.
+	budget int
+}
+
+// Output is one evaluated entry of the Outputs section. Export is empty when it is not exported.
+type Output struct{ Name, Value, Export string }
+
+// Bind settles the template's parameters and conditions. The error is of type Problems.
+func (t *Template) Bind(env Environment) (*Scope, error) {
+	s := t.newScope(env)
+	problems := s.bindParameters()
+	if len(problems) == 0 {
+		problems = s.settleConditions()
+	}
+	if len(problems) > 0 {
+		return nil, problems.sorted()
+	}
+	return s, nil
+}
+
+func (t *Template) newScope(env Environment) *Scope {
+	return &Scope{template: t, env: env, parameters: map[string]*node{}, conditions: map[string]truth{},
+		budget: 16 * MaxBytes}
+}
+
+func (s *Scope) note(text string) {
+	if s.env.Note != nil {
+		s.env.Note(text)
+	}
+}
+
+// Resources lists the resources whose condition holds, in the order of the file.
+func (s *Scope) Resources() []*Resource {
+	return slices.DeleteFunc(slices.Clone(s.template.Resources), func(r *Resource) bool { return !s.holds(r.condition) })
+}
+
+func (s *Scope) holds(condition string) bool {
+	return condition == "" || s.conditions[condition] == yes
+}
+
+// Dependencies lists the resources that must be complete before r is touched.
+func (s *Scope) Dependencies(r *Resource) ([]string, error) {
+	ids := s.template.needs(r, s.holds)
+	for _, id := range ids {
+		if condition := s.template.byID[id].condition; !s.holds(condition) {
+			return nil, s.template.place("Resources."+r.ID,
+				fault(r.Line, "it needs %s, which is not created because the condition %s is false", id, condition))
+		}
+	}
+	return ids, nil
+}
+
+// Properties evaluates a resource's properties, once its dependencies are complete. Every scalar is a string.
+func (s *Scope) Properties(r *Resource) (map[string]any, error) {
+	n, err := s.eval(r.body.get("Properties"))
+	if err != nil {
+		return nil, s.template.place("Resources."+r.ID+".Properties", err)
+	}
+	if !n.is(object) {
+		return map[string]any{}, nil
+	}
+	properties, _ := n.plain().(map[string]any)
+	return properties, nil
+}
+
+// Has reports whether the resource has an attribute such as UpdatePolicy.
+func (r *Resource) Has(attribute string) bool { return !r.body.get(attribute).absent() }
+
+// Policy evaluates a resource's DeletionPolicy or UpdateReplacePolicy. The default is Delete.
+func (s *Scope) Policy(r *Resource, attribute string) (string, error) {
+	allowed := []string{"Delete", "Retain", "Snapshot"}
+	if attribute == "DeletionPolicy" {
+		allowed = append(allowed, "RetainExceptOnCreate")
+	}
+	n, err := s.eval(r.body.get(attribute))
+	switch {
+	case err != nil:
+	case n.absent(), n.is(unknown):
+		return "Delete", nil
+	case slices.Contains(allowed, n.text):
+		return n.text, nil
+	default:
+		err = fault(n.line, "must be one of %s", strings.Join(allowed, ", "))
+	}
+	return "", s.template.place("Resources."+r.ID+"."+attribute, err)
+}
+
+// Outputs evaluates the outputs whose condition holds.
+func (s *Scope) Outputs() ([]Output, error) {
+	var outputs []Output
+	for _, o := range s.template.outputs {
+		if !s.holds(o.condition) {
+			continue
+		}
+		value, err := s.evalAs(scalar, o.value, "an output")
+		export := textNode(0, "")
+		if err == nil && o.export != nil {
+			export, err = s.evalAs(scalar, o.export, "an export's name")
+		}
+		if err != nil {
+			return nil, s.template.place("Outputs."+o.name, err)
+		}
+		outputs = append(outputs, Output{o.name, value.text, export.text})
+	}
+	return outputs, nil
+}
+
+// eval resolves the functions and dynamic references in a value. It returns nil for AWS::NoValue.
+func (s *Scope) eval(n *node) (*node, error) {
+	if n.absent() {
+		return n, nil
+	}
+	if name, argument := n.call(); name != "" {
+		result, err := s.apply(name, argument)
+		if err != nil || result == nil {
+			return nil, err
+		}
+		// Nested substitutions double their text at each level, and could fill the memory from a small file.
+		if err := s.spend(n.line, result.size()); err != nil {
+			return nil, err
+		}
+		return s.dynamic(result), nil
+	}
+	switch n.kind {
+	case list:
+		return s.evalList(n)
+	case object:
+		return s.evalObject(n)
+	default:
+		return s.dynamic(n), nil
+	}
+}
+
+func (s *Scope) spend(line, size int) error {
+	if s.budget -= size; s.budget < 0 {
+		return fault(line, "functions expand the template far past CloudFormation's limit of 1 MB")
+	}
+	return nil
+}
+
+func (s *Scope) evalList(n *node) (*node, error) {
+	result := &node{kind: list, line: n.line, items: make([]*node, 0, len(n.items))}
+	for _, item := range n.items {
+		value, err := s.eval(item)
+		if err != nil {
+			return nil, err
+		}
+		if value != nil {
+			result.items = append(result.items, value)
+		}
+	}
+	return result, nil
+}
+
+func (s *Scope) evalObject(n *node) (*node, error) {
+	result := &node{kind: object, line: n.line, fields: make([]field, 0, len(n.fields))}
+	for _, f := range n.fields {
+		value, err := s.eval(f.value)
+		if err != nil {
+			return nil, err
+		}
+		if value != nil {
+			result.fields = append(result.fields, field{f.name, f.line, value})
+		}
+	}
+	return result, nil
+}
+
+// evalAs evaluates a value that must come out as text or as a list, unless it is unknown.
+func (s *Scope) evalAs(want kind, n *node, what string) (*node, error) {
+	value, err := s.eval(n)
+	switch {
+	case err != nil:
+		return nil, err
+	case value.is(want), value.is(unknown):
+		return value, nil
+	case want == list:
+		return nil, fault(n.line, "%s must be a list", what)
+	default:
+		return nil, fault(n.line, "%s must be a string", what)
+	}
+}
+
+var dynamicReference = regexp.MustCompile(`\{\{resolve:(ssm|ssm-secure|secretsmanager):([^{}]+)\}\}`)
+
+// dynamic replaces the {{resolve:...}} references in a string.
+func (s *Scope) dynamic(n *node) *node {
+	if !strings.Contains(n.text, "{{resolve:") || !dynamicReference.MatchString(n.text) {
+		return n
+	}
+	if s.static {
+		return unknownNode(n.line)
+	}
+	return textNode(n.line, dynamicReference.ReplaceAllStringFunc(n.text, func(text string) string {
+		match := dynamicReference.FindStringSubmatch(text)
+		if match[1] == "secretsmanager" {
+			return s.stored("secret", match[2], "String")
+		}
+		return s.stored("SSM parameter", match[2], "String")
+	}))
+}
