@@ -123,3 +123,11 @@ func (op *operation) checkModelled(input any) error {
 	}
 	return nil
 }
+
+// Modelled returns the input fields honoured by the operation that takes In, or nil when there is no such operation.
+func Modelled[In any](g *Gateway) []string {
+	if op := g.byInput[reflect.TypeFor[In]()]; op != nil {
+		return slices.Clone(op.modelled)
+	}
+	return nil
+}
