@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"cfn-ecs-capacity/handlers"
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/resource"
@@ -22,11 +23,14 @@ const (
 	ReadLimit = 25 * time.Second
 )
 
-// Handler serves one invocation.
+// Handler serves one invocation. Nil stands for handlers.Invoke.
 type Handler func(context.Context, awsapi.Env, resource.Request) resource.Response
 
 // Call runs the handler within its time limit, and turns a panic into a failure.
 func (h Handler) Call(ctx context.Context, env awsapi.Env, req resource.Request) (resp resource.Response) {
+	if h == nil {
+		h = handlers.Invoke
+	}
 	limit := WriteLimit
 	if req.Action == resource.Read || req.Action == resource.List {
 		limit = ReadLimit
