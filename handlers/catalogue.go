@@ -6,13 +6,16 @@ import (
 	"fmt"
 	"strings"
 
+	"cfn-ecs-capacity/handlers/serviceautoscaling"
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/resource"
 	"cfn-ecs-capacity/internal/schema"
 )
 
-var catalogue = []resource.Type{}
+var catalogue = []resource.Type{
+	serviceautoscaling.Type,
+}
 
 // find returns a type by the last part of its name, whatever the namespace.
 func find(typeName string) resource.Type {

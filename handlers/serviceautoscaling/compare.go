@@ -1,0 +1,52 @@
+package serviceautoscaling
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"cfn-ecs-capacity/internal/resource"
+)
+
+// recast copies between types whose fields have the same names, such as a model and the SDK's input.
+func recast[To any](from any) To {
+	var to To
+	raw, err := json.Marshal(from)
+	if err == nil {
+		err = json.Unmarshal(raw, &to)
+	}
+	if err != nil {
+		// Both types are fixed at the call, so no input can cause this.
+		panic(fmt.Errorf("%T does not have the shape of %T: %w", from, to, err))
+	}
+	return to
+}
+
+// covers reports whether live has everything that want sets. No list in a policy or an alarm has an order.
+func covers(want, live any) bool {
+	return resource.Covers(sorted(recast[any](want)), sorted(recast[any](live)))
+}
+
+func equal(a, b any) bool { return covers(a, b) && covers(b, a) }
+
+func sorted(value any) any {
+	switch v := value.(type) {
+	case map[string]any:
+		for _, member := range v {
+			sorted(member)
+		}
+	case []any:
+		for _, item := range v {
+			sorted(item)
+		}
+		slices.SortFunc(v, func(a, b any) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
+	}
+	return value
+}
+
+// outdated reports whether live must be written again. What only live has is one of AWS's defaults, unless the
+// declaration has changed: then it may be a setting that the template has dropped.
+func outdated(want, before, live any) bool {
+	return !covers(want, live) || !equal(want, before) && !covers(live, want)
+}
