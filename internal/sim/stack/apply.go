@@ -1,0 +1,244 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+)
+
+// StartCreate starts what Create does.
+func (r *Runner) StartCreate(name string, in Input) *Operation {
+	s, err := r.newStack(name)
+	if err != nil {
+		return r.refuse(name, err)
+	}
+	p, err := r.newPlan(s, in)
+	if err != nil {
+		return r.refuse(name, err)
+	}
+	before := s.current
+	s.current = p.revision
+	return r.start(s, CreateInProgress, func(o *Operation) Status {
+		if o.advance(p, before) {
+			return CreateComplete
+		}
+		o.enter(RollbackInProgress, o.result.Reason)
+		if o.tearDown(true) {
+			return RollbackComplete
+		}
+		return RollbackFailed
+	})
+}
+
+// StartUpdate starts what Update does. An update that changes nothing completes, where CloudFormation would refuse it.
+func (r *Runner) StartUpdate(name string, in Input) *Operation {
+	s, err := r.updatable(name)
+	if err != nil {
+		return r.refuse(name, err)
+	}
+	p, err := r.newPlan(s, in)
+	if err != nil {
+		return r.refuse(name, err)
+	}
+	before := s.current
+	s.pending = p.revision
+	return r.start(s, UpdateInProgress, func(o *Operation) Status {
+		if !o.advance(p, before) {
+			o.enter(UpdateRollbackInProgress, o.result.Reason)
+			return o.rollBack()
+		}
+		s.current, s.pending = p.revision, nil
+		o.enter(UpdateCleanup, "")
+		o.cleanUp(before, func(id string) (*Resource, string) {
+			old, next := before.resources[id], p.resources[id]
+			switch {
+			case next == nil:
+				return old, old.deletionPolicy
+			case next.supersedes(old):
+				return old, next.replacePolicy
+			}
+			return nil, ""
+		})
+		return UpdateComplete
+	})
+}
+
+// advance creates, updates and replaces resources in the order of their dependencies. The first failure cancels the
+// work on the others.
+func (o *Operation) advance(p *plan, before *revision) bool {
+	o.walk(p.order, p.needs, func(id string) bool {
+		if o.failed() {
+			return false
+		}
+		old := before.resources[id]
+		next, err := p.resolve(id)
+		if err == nil {
+			p.resources[id] = next
+			err = o.bringAbout(old, next)
+		}
+		switch {
+		case err != nil && old == nil:
+			o.reportFailure(next, CreateFailed, cancelled(err, "creation"))
+		case err != nil:
+			o.reportFailure(next, UpdateFailed, cancelled(err, "update"))
+		}
+		return err == nil
+	})
+	if !o.failed() {
+		o.publish(p)
+	}
+	return !o.failed()
+}
+
+func (o *Operation) bringAbout(old, next *Resource) error {
+	provider := o.runner.provider(next.Type)
+	switch {
+	case old == nil:
+		return o.create(next, CreateInProgress, CreateComplete, "")
+	case !provider.replaces(old, next):
+	case provider.identifier(next) != "" && provider.identifier(next) == old.claimed:
+		next.inherit(old)
+		return fmt.Errorf("CloudFormation cannot update a stack when a custom-named resource requires replacing. "+
+			"Rename %s and update the stack again", old.claimed)
+	default:
+		return o.create(next, UpdateInProgress, UpdateComplete, "the update replaces "+old.PhysicalID)
+	}
+	next.inherit(old)
+	if o.runner.unchanged(old, next) {
+		return nil
+	}
+	next.updated = true
+	o.report(next, UpdateInProgress, "")
+	if err := o.injectedFailure(next); err != nil {
+		return err
+	}
+	if err := provider.update(o.ctx, job{o, o.stack, next, old}); err != nil {
+		return err
+	}
+	o.report(next, UpdateComplete, "")
+	return nil
+}
+
+func (r *Resource) inherit(old *Resource) {
+	r.PhysicalID, r.attributes, r.claimed = old.PhysicalID, old.attributes, old.claimed
+}
+
+// unchanged looks at the resource's own evaluated properties only. That a dependency was replaced under the same
+// name triggers nothing (assumed).
+func (r *Runner) unchanged(old, next *Resource) bool {
+	return reflect.DeepEqual(old.Properties, next.Properties) &&
+		(!r.provider(next.Type).takesStackTags() || maps.Equal(old.tags, next.tags))
+}
+
+func (o *Operation) create(r *Resource, started, complete Status, reason string) error {
+	provider := o.runner.provider(r.Type)
+	r.created = true
+	o.report(r, started, reason)
+	err := o.injectedFailure(r)
+	if err == nil {
+		err = o.runner.claim(o.stack, r, provider.identifier(r))
+	}
+	if err == nil {
+		err = provider.create(o.ctx, job{operation: o, stack: o.stack, resource: r})
+	}
+	if err == nil {
+		o.report(r, complete, "")
+	} else if r.PhysicalID == "" {
+		o.runner.release(r)
+	}
+	return err
+}
+
+var errInjected = errors.New("simulated fault: the resource was made to fail")
+
+func (o *Operation) injectedFailure(r *Resource) error {
+	key := [2]string{o.stack.Name, r.LogicalID}
+	delay, armed := o.runner.failures[key]
+	if !armed {
+		return nil
+	}
+	delete(o.runner.failures, key)
+	if err := o.runner.loop.Sleep(o.ctx, delay); err != nil {
+		return err
+	}
+	return errInjected
+}
+
+// claim keeps two resources of one type from sharing an identifier, in one stack or in two
+// (aws/containers-roadmap#631).
+func (r *Runner) claim(s *Stack, resource *Resource, id string) error {
+	if id == "" || id == resource.claimed {
+		return nil
+	}
+	key := identity{resource.Type, id}
+	if owner := r.owners[key]; owner != nil {
+		return fmt.Errorf("%s already exists in stack %s", id, owner.ID)
+	}
+	r.release(resource)
+	r.owners[key], resource.claimed = s, id
+	return nil
+}
+
+func (r *Runner) release(resource *Resource) {
+	delete(r.owners, identity{resource.Type, resource.claimed})
+	resource.claimed = ""
+}
+
+// ContinueRollback tries a rollback that ended in UPDATE_ROLLBACK_FAILED again, and returns when it has ended.
+func (r *Runner) ContinueRollback(name string) Result {
+	s, err := r.find(name)
+	if err == nil && s.Status != UpdateRollbackFailed {
+		err = fmt.Errorf("stack %s is %s: there is no failed rollback to continue", name, s.Status)
+	}
+	if err != nil {
+		return r.refuse(name, err).Wait()
+	}
+	return r.start(s, UpdateRollbackInProgress, (*Operation).rollBack).Wait()
+}
+
+func (o *Operation) rollBack() Status {
+	before, attempt := o.stack.current, o.stack.pending
+	restored := o.walk(before.order, before.needs, func(id string) bool {
+		return o.restore(before.resources[id], attempt.resources[id])
+	})
+	if !restored {
+		return UpdateRollbackFailed
+	}
+	o.enter(UpdateRollbackCleanup, "")
+	o.cleanUp(attempt, func(id string) (*Resource, string) {
+		old, next := before.resources[id], attempt.resources[id]
+		switch {
+		case !next.supersedes(old):
+			return nil, ""
+		case old == nil && next.deletionPolicy == "Retain":
+			return next, "Retain"
+		}
+		return next, "Delete"
+	})
+	o.stack.pending = nil
+	return UpdateRollbackComplete
+}
+
+// restore undoes an update, a failed or cancelled one too, by an update with the properties swapped (assumed).
+// A replacement needs no call: the old resource is still there.
+func (o *Operation) restore(old, next *Resource) bool {
+	if next == nil || !next.updated || next.supersedes(old) && !o.runner.gateway.Quirk(QuirkRollbackByUpdate) {
+		return true
+	}
+	o.report(old, UpdateInProgress, "")
+	back := *old
+	back.PhysicalID = next.PhysicalID
+	err := o.runner.provider(old.Type).update(context.Background(), job{o, o.stack, &back, next})
+	if err == nil && back.PhysicalID != old.PhysicalID {
+		err = fmt.Errorf("the rollback gave %s, not the earlier %s", back.PhysicalID, old.PhysicalID)
+	}
+	if err != nil {
+		o.reportFailure(old, UpdateFailed, err)
+		return false
+	}
+	next.updated = false
+	o.report(old, UpdateComplete, "")
+	return true
+}

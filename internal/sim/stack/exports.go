@@ -1,0 +1,87 @@
+package stack
+
+import (
+	"fmt"
+	"strings"
+
+	"cfn-ecs-capacity/internal/sim/template"
+)
+
+// Export returns the value of an export.
+func (r *Runner) Export(name string) (string, bool) {
+	if owner, value := r.exporter(name); owner != nil {
+		return value, true
+	}
+	if name == ServiceTokenExport {
+		return r.ServiceToken(), true
+	}
+	value, ok := r.options.Exports[name]
+	return value, ok
+}
+
+func (r *Runner) exporter(name string) (*Stack, string) {
+	for _, s := range r.stacks { // Names are unique, so the order does not matter.
+		if value, ok := exported(s.current.outputs, name); ok {
+			return s, value
+		}
+	}
+	return nil, ""
+}
+
+func exported(outputs []template.Output, name string) (string, bool) {
+	for _, o := range outputs {
+		if o.Export != "" && o.Export == name {
+			return o.Value, true
+		}
+	}
+	return "", false
+}
+
+func (p *plan) importValue(name string) (string, error) {
+	if value, ok := p.runner.Export(name); ok {
+		p.imports[name] = true
+		return value, nil
+	}
+	if !p.runner.options.StandInImports {
+		return "", fmt.Errorf("no export named %s found", name)
+	}
+	value := "stand-in-" + strings.ReplaceAll(name, ":", "-")
+	p.runner.note(fmt.Sprintf("No stack exports %s: the stand-in %s is used.", name, value))
+	return value, nil
+}
+
+// checkExports refuses to give a stack these outputs when that would take another stack's export, or change or
+// withdraw one that is imported.
+func (r *Runner) checkExports(s *Stack, outputs []template.Output) error {
+	for i, o := range outputs {
+		if owner, _ := r.exporter(o.Export); owner != nil && owner != s {
+			return fmt.Errorf("export %s is already exported by stack %s", o.Export, owner.Name)
+		}
+		if _, repeated := exported(outputs[:i], o.Export); repeated {
+			return fmt.Errorf("export %s is exported twice", o.Export)
+		}
+	}
+	for _, old := range s.current.outputs {
+		if value, kept := exported(outputs, old.Export); old.Export == "" || kept && value == old.Value {
+			continue
+		}
+		for _, other := range r.Stacks() {
+			if other != s && (other.current.imports[old.Export] || other.pending != nil && other.pending.imports[old.Export]) {
+				return fmt.Errorf("export %s cannot be changed or deleted, as it is in use by %s", old.Export, other.Name)
+			}
+		}
+	}
+	return nil
+}
+
+func (o *Operation) publish(p *plan) {
+	outputs, err := p.scope.Outputs()
+	if err == nil {
+		err = o.runner.checkExports(o.stack, outputs)
+	}
+	if err != nil {
+		o.fail(err.Error())
+		return
+	}
+	p.outputs = outputs
+}

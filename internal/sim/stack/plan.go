@@ -1,0 +1,125 @@
+package stack
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"cfn-ecs-capacity/internal/sim/native"
+	"cfn-ecs-capacity/internal/sim/template"
+)
+
+// plan is a template bound to a stack, and the revision that it is turned into.
+type plan struct {
+	*revision
+	runner   *Runner
+	stack    *Stack
+	template *template.Template
+	scope    *template.Scope
+	// declared holds each resource as the template declares it, without properties.
+	declared map[string]Resource
+}
+
+var stackName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,127}$`)
+
+func (r *Runner) newStack(name string) (*Stack, error) {
+	if !stackName.MatchString(name) {
+		return nil, fmt.Errorf("stack name %q must start with a letter and have at most 128 letters, digits and hyphens", name)
+	}
+	if r.stacks[name] != nil {
+		return nil, fmt.Errorf("stack %s already exists", name)
+	}
+	id := r.gateway.ARN("cloudformation", "stack/"+name+"/"+r.gateway.UUID())
+	return &Stack{Name: name, ID: id, current: newRevision(nil)}, nil
+}
+
+func (r *Runner) updatable(name string) (*Stack, error) {
+	s, err := r.find(name)
+	if err != nil {
+		return nil, err
+	}
+	if !slices.Contains([]Status{CreateComplete, UpdateComplete, UpdateRollbackComplete, ImportComplete, ImportRollbackComplete}, s.Status) {
+		return nil, fmt.Errorf("stack %s is %s and cannot be updated", name, s.Status)
+	}
+	return s, nil
+}
+
+// newPlan makes the checks that CloudFormation makes before it starts an operation.
+func (r *Runner) newPlan(s *Stack, in Input) (*plan, error) {
+	p := &plan{revision: newRevision(in.Tags), runner: r, stack: s, template: in.Template, declared: map[string]Resource{}}
+	var err error
+	p.scope, err = in.Template.Bind(template.Environment{
+		Region: r.gateway.Region, AccountID: r.gateway.AccountID, StackName: s.Name, StackID: s.ID,
+		Parameters: in.Parameters, Store: r.options.Store, Note: r.note, Import: p.importValue, Attribute: p.attribute,
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, note := range in.Template.Notes {
+		r.note(in.Template.File + ": " + note)
+	}
+	for _, declaration := range p.scope.Resources() {
+		if err := p.declare(declaration); err != nil {
+			return nil, err
+		}
+	}
+	p.noteInert()
+	return p, nil
+}
+
+func (p *plan) declare(d *template.Resource) error {
+	r := Resource{LogicalID: d.ID, Type: d.Type, tags: p.tags}
+	s, ours := template.SchemaOf(d.Type)
+	if ours && p.runner.options.Custom {
+		r.Type = "Custom::" + s.Name
+	}
+	if old := p.stack.current.resources[d.ID]; old != nil && old.Type != r.Type {
+		return fmt.Errorf("an update cannot change the type of %s from %s to %s: give it a new logical id", d.ID, old.Type, r.Type)
+	}
+	if native.Models(d.Type) && (d.Has("UpdatePolicy") || d.Has("CreationPolicy")) {
+		p.runner.note("The UpdatePolicy and CreationPolicy of " + d.ID + " are not played.")
+	}
+	var errs [3]error
+	p.needs[d.ID], errs[0] = p.scope.Dependencies(d)
+	r.deletionPolicy, errs[1] = p.scope.Policy(d, "DeletionPolicy")
+	r.replacePolicy, errs[2] = p.scope.Policy(d, "UpdateReplacePolicy")
+	p.order, p.declared[d.ID] = append(p.order, d.ID), r
+	return cmp.Or(errs[:]...)
+}
+
+func (p *plan) noteInert() {
+	var inert []string
+	for _, id := range p.order {
+		typeName := p.declared[id].Type
+		if _, ours := template.SchemaOf(typeName); !ours && !native.Models(typeName) {
+			inert = append(inert, typeName)
+		}
+	}
+	if slices.Sort(inert); len(inert) > 0 {
+		p.runner.note("These types are inert stand-ins: " + strings.Join(slices.Compact(inert), ", ") + ".")
+	}
+}
+
+// resolve evaluates a resource whose dependencies are complete. It returns the resource even with an error.
+func (p *plan) resolve(id string) (*Resource, error) {
+	r, declaration := p.declared[id], p.template.Resource(id)
+	var err error
+	if r.Properties, err = p.scope.Properties(declaration); err == nil && r.Type != declaration.Type {
+		r.Properties["ServiceToken"] = p.runner.ServiceToken()
+	}
+	return &r, err
+}
+
+func (p *plan) attribute(id, name string) (any, error) {
+	r := p.resources[id]
+	switch {
+	case r == nil:
+		return nil, fmt.Errorf("%s is not in the stack, because its condition is false", id)
+	case name == "":
+		return r.PhysicalID, nil
+	}
+	return p.runner.provider(r.Type).attribute(context.Background(), job{stack: p.stack, resource: r}, name)
+}
