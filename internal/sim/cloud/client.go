@@ -23,7 +23,7 @@ const Endpoint = "http://127.0.0.1:1"
 func (g *Gateway) Config(p Principal) aws.Config { return g.config(g.Credentials(p)) }
 
 func (g *Gateway) config(credentials aws.Credentials) aws.Config {
-	return aws.Config{
+	cfg := aws.Config{
 		Region:       g.Region,
 		BaseEndpoint: aws.String(Endpoint),
 		HTTPClient:   transport{g},
@@ -32,6 +32,10 @@ func (g *Gateway) config(credentials aws.Credentials) aws.Config {
 			return credentials, nil
 		}),
 	}
+	if g.SkipWire {
+		cfg.ServiceOptions = append(cfg.ServiceOptions, g.addShortcut)
+	}
+	return cfg
 }
 
 // retryer is the SDK's standard one, except that it backs off in virtual time.

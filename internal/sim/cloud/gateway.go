@@ -25,6 +25,9 @@ type Gateway struct {
 	MaxLag    time.Duration
 	// Unthrottled lifts the rate limits.
 	Unthrottled bool
+	// SkipWire makes the clients of later Configs pass successful calls as structs, unsigned and unencoded. A run has the
+	// same course either way, and takes less time.
+	SkipWire bool
 	// Latency gives the round trip of a call by an in-process client.
 	Latency func(service, operation string) time.Duration
 

@@ -22,7 +22,7 @@ func (h *History[T]) Set(now time.Time, value T) {
 	for forget+1 < len(h.versions) && now.Sub(h.versions[forget+1].since) > memory {
 		forget++
 	}
-	h.versions = append(slices.Delete(h.versions, 0, forget), version[T]{now, value})
+	h.versions = append(h.versions[forget:], version[T]{now, value})
 }
 
 // Ago returns the value that was current lag before now. A nil History holds T's zero.

@@ -74,7 +74,7 @@ func Do[Out, In any](g *Gateway, p Principal, in *In) (*Out, error) {
 	if op == nil {
 		return nil, NotModelled("the operation that takes %T", in)
 	}
-	result, err := g.execute(op, g.newCall(op, p, in))
+	result, err := g.execute(op, g.newCall(op, caller{principal: p}, in))
 	if err != nil {
 		return nil, err
 	}
@@ -85,9 +85,9 @@ func Do[Out, In any](g *Gateway, p Principal, in *In) (*Out, error) {
 	return out, nil
 }
 
-func (g *Gateway) newCall(op *operation, p Principal, in any) *Call {
+func (g *Gateway) newCall(op *operation, who caller, in any) *Call {
 	return &Call{
-		Principal: p, Service: op.service, Operation: op.operation, Input: in,
+		Principal: who.principal, Invocation: who.invocation, Service: op.service, Operation: op.operation, Input: in,
 		Write: op.write, At: g.Loop.Now(), gateway: g,
 	}
 }

@@ -42,14 +42,15 @@ func accessKey(r *http.Request) string {
 
 // answer serves a request. It returns an error when no response reaches the caller.
 func (g *Gateway) answer(ctx context.Context, req *wire.Request, who caller, sleep sleeper) (wire.Response, error) {
+	if err := takeFirstFailure(ctx); err != nil {
+		return g.encode(req, nil, err)
+	}
 	op, in, err := g.decode(req)
 	if err != nil {
 		g.noteUnmodelled(err)
 		return g.encode(req, nil, err)
 	}
-	call := g.newCall(op, who.principal, in)
-	call.Invocation = who.invocation
-	out, err := g.exchange(ctx, op, call, sleep)
+	out, err := g.exchange(ctx, op, g.newCall(op, who, in), sleep)
 	return g.encode(req, out, err)
 }
 

@@ -63,8 +63,11 @@ func (p protocol) bindStruct(v reflect.Value, schema *smithy.Schema, document an
 
 func (p protocol) bindList(v reflect.Value, schema *smithy.Schema, document any) error {
 	items, ok := document.([]any)
-	if p.isQuery() {
-		items, ok = queryList(document, p == awsQuery)
+	if p == awsQuery {
+		items, ok = queryList(document, xmlName(schema.ListMember()))
+	}
+	if p == ec2Query {
+		items, ok = queryList(document, "")
 	}
 	if !ok {
 		return mismatch(schema, "list")

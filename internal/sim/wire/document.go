@@ -36,14 +36,15 @@ func insert(node map[string]any, key, value string) bool {
 	return ok && insert(child, rest, value)
 }
 
-// queryList returns the items of a list in a query document, where an empty list is an empty string.
-func queryList(document any, wrapped bool) ([]any, bool) {
+// queryList returns the items of a list in a query document, where an empty list is an empty string. The
+// numbered items are under itemName, unless that is empty.
+func queryList(document any, itemName string) ([]any, bool) {
 	if document == "" {
 		return nil, true
 	}
 	node, ok := document.(map[string]any)
-	if wrapped {
-		node, ok = node["member"].(map[string]any)
+	if itemName != "" {
+		node, ok = node[itemName].(map[string]any)
 	}
 	items := make([]any, len(node))
 	for i := range items {

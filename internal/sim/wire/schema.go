@@ -56,7 +56,9 @@ func (p protocol) fieldsOf(structure reflect.Type, schema *smithy.Schema) map[st
 	fields := map[string]field{}
 	if schema != nil {
 		for name, member := range schema.Members() {
-			if f, ok := structure.FieldByNameFunc(func(n string) bool { return strings.EqualFold(n, name) }); ok {
+			// The SDK capitalises a name, and adds an underscore to one that Go has a use for.
+			named := func(goName string) bool { return strings.EqualFold(strings.TrimSuffix(goName, "_"), name) }
+			if f, ok := structure.FieldByNameFunc(named); ok {
 				fields[p.requestName(member)] = field{f.Index[0], member}
 			}
 		}
