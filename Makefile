@@ -112,6 +112,7 @@ build: compile
 endif
 
 $(PYTHON_TOOLS): .ci/requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "The tools need Python 3.11 or later: set PYTHON.")'
 	$(PYTHON) -m venv .tools/venv
 	.tools/venv/bin/pip install --quiet --disable-pip-version-check --no-compile -r $<
 	touch $@
