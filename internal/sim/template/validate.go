@@ -122,12 +122,18 @@ func (v validator) inspect(scope *Scope, r *Resource, check Check, branchesOnly 
 	return always([2]bool{true, false}, func(first bool) Problems {
 		var problems Problems
 		for _, p := range checkOurs(s, r.Type, (&filler{first: first}).object(n, s.Root), check) {
-			if at := locate(n, start, p.Path); !at.unknown && (at.chosen || !branchesOnly) {
+			if at := locate(n, start, p.Path); (!at.unknown || misplaced(s, p.Path)) && (at.chosen || !branchesOnly) {
 				problems = append(problems, Problem{v.File, at.line, path + at.path, p.Cause})
 			}
 		}
 		return problems
 	})
+}
+
+// misplaced reports whether a path names a property that is wrong whatever its value.
+func misplaced(s *schema.Schema, path []string) bool {
+	names := slices.DeleteFunc(slices.Clone(path), func(part string) bool { return strings.Trim(part, "0123456789") == "" })
+	return s.At(names) == nil || len(names) > 0 && slices.Contains(s.ReadOnly, names[0])
 }
 
 func checkOurs(s *schema.Schema, typeName string, properties map[string]any, check Check) []schema.Problem {
