@@ -8,7 +8,8 @@ FUZZTIME ?= 2000x
 export GOFLAGS := $(GOFLAGS) -trimpath -buildvcs=false
 export CGO_ENABLED := 0
 RACE := env CGO_ENABLED=1 GOFLAGS=-buildvcs=false go test -race -vet=off -timeout 30m
-LINK := -ldflags '-s -w -X cfn-ecs-capacity/internal/version.Version=$(VERSION)'
+# lambda.norpc leaves out net/rpc, whose reflection keeps every method of every SDK client in the binary.
+LINK := -tags lambda.norpc -ldflags '-s -w -X cfn-ecs-capacity/internal/version.Version=$(VERSION)'
 
 VENV := $(CURDIR)/.tools/venv
 GOLANGCI_VERSION := v2.15.0
