@@ -41,8 +41,10 @@ linters:
       excludes:
         - G104 # errcheck covers it.
         - G115 # The schemas bound every number that is narrowed for the SDK.
-        - G204 # The tools run programs, and
-        - G304 # read files, that their user names.
+        - G204 # The tools run the programs that their user names,
+        - G702
+        - G304 # and use the files that their user names.
+        - G703
         - G301 # Build output is not secret:
         - G306 # its modes are the usual ones.
     nolintlint:
