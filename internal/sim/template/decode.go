@@ -2,6 +2,8 @@ package template
 
 import (
 	"bytes"
+	"cmp"
+	"regexp"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -16,6 +18,8 @@ const (
 
 	maxParameters = 200
 	maxOutputs    = 200
+	// maxKeys keeps look-ups and suggestions quick. It is well over any quota on a section.
+	maxKeys = 2000
 	// maxDepth keeps runaway nesting from exhausting the stack. Real templates stay under 30.
 	maxDepth = 100
 )
@@ -38,7 +42,30 @@ func decode(data []byte, note func(string)) (*node, error) {
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
 		return decodeJSON(data)
 	}
-	return decodeYAML(data, note)
+	root, err := decodeYAML(data, note)
+	if err != nil || !root.is(object) {
+		return root, cmp.Or(pasteFault(data), err)
+	}
+	return root, nil
+}
+
+// pasteFaults are what copying from a web page or an editor leaves behind. YAML's own errors point elsewhere.
+var pasteFaults = []struct {
+	pattern *regexp.Regexp
+	cause   string
+}{
+	{regexp.MustCompile("(?m)^```"), "remove the Markdown code fence"},
+	{regexp.MustCompile(`(?m)^ *\x{A0}|[:-]\x{A0}`), "a non-breaking space stands where YAML needs an ordinary one"},
+	{regexp.MustCompile(`\A\s*/[/*]`), "JSON has no comments, and YAML's start with #"},
+}
+
+func pasteFault(data []byte) error {
+	for _, f := range pasteFaults {
+		if match := f.pattern.FindIndex(data); match != nil {
+			return fault(1+bytes.Count(data[:match[1]], []byte("\n")), "%s", f.cause)
+		}
+	}
+	return nil
 }
 
 // toUTF8 drops a byte order mark and converts UTF-16, which is what Windows PowerShell's redirection writes.
@@ -84,6 +111,9 @@ type keys map[string]int
 func (k keys) add(name string, line int) error {
 	if first, ok := k[name]; ok {
 		return fault(line, "duplicate key %q, first given on line %d", name, first)
+	}
+	if len(k) == maxKeys {
+		return fault(line, "a mapping has more than %d keys", maxKeys)
 	}
 	k[name] = line
 	return nil

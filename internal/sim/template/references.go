@@ -24,11 +24,19 @@ type walker struct {
 	// call, when set, sees every function before its argument is visited.
 	call      func(path, name string, argument *node)
 	reference func(reference)
+	// null, when set, sees every empty value that is not a function's whole argument.
+	null func(path string, line int)
 }
+
+// longestPath keeps a huge key from being copied once for every value below it.
+const longestPath = 500
 
 func (w walker) walk(path string, n *node) {
 	if n == nil {
 		return
+	}
+	if path = path[:min(len(path), longestPath)]; n.kind == null && w.null != nil {
+		w.null(path, n.line)
 	}
 	if name, argument := n.call(); name != "" {
 		w.function(path, name, argument)
@@ -64,7 +72,7 @@ func (w walker) function(path, name string, argument *node) {
 		for _, item := range argument.items {
 			w.walk(path, item)
 		}
-	default:
+	case !argument.absent():
 		w.walk(path, argument)
 	}
 }
@@ -111,7 +119,9 @@ func (t *Template) walkAll(w walker) {
 
 func (r *Resource) walk(w walker) {
 	for _, f := range r.body.fields {
-		w.walk("Resources."+r.ID+"."+f.name, f.value)
+		if !f.value.absent() {
+			w.walk("Resources."+r.ID+"."+f.name, f.value)
+		}
 	}
 }
 
@@ -128,7 +138,9 @@ func (t *Template) needs(r *Resource, branch func(string) bool) []string {
 }
 
 func (p *parser) checkReferences() {
-	p.walkAll(walker{call: p.checkCall, reference: p.checkReference})
+	p.walkAll(walker{call: p.checkCall, reference: p.checkReference, null: func(path string, line int) {
+		p.refuse(line, path, "has no value, and CloudFormation allows no null; leave it out or use AWS::NoValue")
+	}})
 	for _, r := range p.Resources {
 		path := "Resources." + r.ID
 		if r.condition != "" {

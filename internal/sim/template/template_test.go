@@ -138,15 +138,16 @@ func TestValues(t *testing.T) {
 		`!FindInMap [Map, a, c, {DefaultValue: none}]`:           "none",
 		`!If [Never, !Select [9, []], else]`:                     "else",
 		`{Kept: 1, Gone: !If [Big, !Ref "AWS::NoValue", 1]}`:     props{"Kept": "1"},
-		`!Base64 hi`:                                     "aGk=",
-		`!GetAZs eu-west-1`:                              []any{"eu-west-1a", "eu-west-1b", "eu-west-1c"},
-		`!Cidr [10.0.0.0/16, 2, 8]`:                      []any{"10.0.0.0/24", "10.0.1.0/24"},
-		`!Cidr ["2001:db8::/56", 2, 64]`:                 []any{"2001:db8::/64", "2001:db8:0:1::/64"},
-		`{"Fn::Length": [a, b]}`:                         "2",
-		`{"Fn::ToJsonString": {a: !Ref Size}}`:           `{"a":"3"}`,
-		`!Join ["", ["x-{{resolve:ssm:", /known, "}}"]]`: "x-stored",
-		`{Condition: {StringEquals: a}}`:                 props{"Condition": props{"StringEquals": "a"}},
-		`[&base {a: 1, b: 2}, {<<: *base, b: 3}]`:        []any{props{"a": "1", "b": "2"}, props{"a": "1", "b": "3"}},
+		`!Select [0, {"Fn::GetAZs": }]`:                          "us-east-1a",
+		`!Base64 hi`:                                             "aGk=",
+		`!GetAZs eu-west-1`:                                      []any{"eu-west-1a", "eu-west-1b", "eu-west-1c"},
+		`!Cidr [10.0.0.0/16, 2, 8]`:                              []any{"10.0.0.0/24", "10.0.1.0/24"},
+		`!Cidr ["2001:db8::/56", 2, 64]`:                         []any{"2001:db8::/64", "2001:db8:0:1::/64"},
+		`{"Fn::Length": [a, b]}`:                                 "2",
+		`{"Fn::ToJsonString": {a: !Ref Size}}`:                   `{"a":"3"}`,
+		`!Join ["", ["x-{{resolve:ssm:", /known, "}}"]]`:         "x-stored",
+		`{Condition: {StringEquals: a}}`:                         props{"Condition": props{"StringEquals": "a"}},
+		`[&base {a: 1, b: 2}, {<<: *base, b: 3}]`:                []any{props{"a": "1", "b": "2"}, props{"a": "1", "b": "3"}},
 	} {
 		all, err := evaluate(holding(value), environment(nil))
 		require.NoError(t, err, value)
@@ -173,6 +174,7 @@ func TestFaultyValuesAreRefusedWithTheirLine(t *testing.T) {
 		`{a: 1, a: 2}`:              `duplicate key "a"`,
 		`{{resolve:ssm:x}}`:         "quote a value that starts with {{",
 		"caf\xe9":                   "save the file as UTF-8",
+		`{a: }`:                     "Properties.V.a: has no value",
 		`&a [*a]`:                   "nested more than 100 levels",
 	} {
 		_, err := evaluate(holding(value), environment(nil))
@@ -185,6 +187,9 @@ func TestFaultyTemplatesAreRefused(t *testing.T) {
 	const topic = "Type: AWS::SNS::Topic"
 	for text, want := range map[string]string{
 		"":                                      "t.yml: this is not a CloudFormation template",
+		"```yaml\nResources: {}\n```":           "t.yml:1: remove the Markdown code fence",
+		"Resources:\n  A:\u00a0b\n  B: c":       "t.yml:2: a non-breaking space",
+		"// hosts\n{}":                          "t.yml:1: JSON has no comments",
 		"Resources: {}":                         "needs at least one resource",
 		"Resource:\n  A: {" + topic + "}":       `t.yml:1: unknown key "Resource"; did you mean Resources?`,
 		"Resources:\n  a-b: {" + topic + "}":    "t.yml:2: Resources.a-b: a name must be",
@@ -228,6 +233,7 @@ func TestRunawayTemplatesAreRefused(t *testing.T) {
 	for _, c := range [][2]string{
 		{resources(template.MaxResources + 1), "there are 501, and CloudFormation allows 500"},
 		{resources(1) + "#" + strings.Repeat("x", template.MaxBytes), "larger than CloudFormation's limit of 1 MB"},
+		{resources(5000), "a mapping has more than 2000 keys"},
 		{aliases, "aliases expand the template"},
 		{string(holding(doubling)), "functions expand the template"},
 		{strings.Repeat("[", 500_000), "nested more than 100 levels"},

@@ -92,6 +92,9 @@ func (v validator) definition(r *Resource) Problems {
 
 func (v validator) properties(r *Resource) Problems {
 	scopes := v.given
+	if len(v.conditions) == 0 { // There is nothing to guess at.
+		return v.inspect(scopes[0], r, v.check, false)
+	}
 	if !scopes[0].holds(r.condition) && !scopes[1].holds(r.condition) {
 		scopes = v.blind // The parameters' values are not meant for a resource that they leave out.
 	}
@@ -119,7 +122,7 @@ func (v validator) inspect(scope *Scope, r *Resource, check Check, branchesOnly 
 	if f, ok := r.body.field("Properties"); ok {
 		start = f.line
 	}
-	return always([2]bool{true, false}, func(first bool) Problems {
+	find := func(first bool) Problems {
 		var problems Problems
 		for _, p := range checkOurs(s, r.Type, (&filler{first: first}).object(n, s.Root), check) {
 			if at := locate(n, start, p.Path); (!at.unknown || misplaced(s, p.Path)) && (at.chosen || !branchesOnly) {
@@ -127,7 +130,11 @@ func (v validator) inspect(scope *Scope, r *Resource, check Check, branchesOnly 
 			}
 		}
 		return problems
-	})
+	}
+	if !hasUnknown(n) {
+		return find(true)
+	}
+	return always([2]bool{true, false}, find)
 }
 
 // misplaced reports whether a path names a property that is wrong whatever its value.
