@@ -74,3 +74,48 @@ type actor struct {
 }
 
 func caller(c *cloud.Call) actor { return actor{c.Principal.Name, c.Principal.Product} }
+
+// ResetStats starts the counts afresh, from the services' present health.
+func (w *World) ResetStats() {
+	w.stats = Stats{Health: map[string]Health{}}
+	for _, cl := range w.clusters.all {
+		for _, t := range cl.tasks.all {
+			t.moves = 0
+		}
+		for _, s := range cl.services.all {
+			s.noteHealth(false)
+		}
+	}
+}
+
+func (w *World) noteKill(t *task, cause string, by actor) {
+	kill := Kill{
+		Task: t.arn, InstanceID: t.cur.host.instance.id, Daemon: t.daemon(),
+		Cause: cause, By: by.name, Product: by.product,
+	}
+	if t.deployment != nil {
+		kill.Service = t.deployment.service.name
+	}
+	if kill.Daemon {
+		w.stats.DaemonsKilled++
+	} else {
+		w.stats.TasksKilled++
+	}
+	w.stats.Kills = append(w.stats.Kills, kill)
+}
+
+// noteHealth records the healthy count if it is the service's worst so far. A
+// service that is still growing towards its minimum has lost nothing, and is skipped.
+func (s *service) noteHealth(lost bool) {
+	if s.daemon || s.cur.status != statusActive {
+		return
+	}
+	now := Health{Lowest: s.healthy, Minimum: s.minimumHealthy(s.cur.desired)}
+	if !lost && now.Lowest < now.Minimum {
+		return
+	}
+	health := s.cluster.w.stats.Health
+	if worst, ok := health[s.key]; !ok || now.Lowest-now.Minimum < worst.Lowest-worst.Minimum {
+		health[s.key] = now
+	}
+}

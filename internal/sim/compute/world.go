@@ -1,13 +1,45 @@
 // Package compute simulates ECS, EC2 Auto Scaling, EC2 and CodeDeploy.
+//
+// It is event-driven. A change wakes the scheduler of its cluster or group,
+// which looks at everything again a moment later; when nothing changes, nothing
+// runs. Chance affects only the order and paging of replies, never a placement
+// or an identifier, so two runs that make the same writes end in the same state.
+//
+// Each behaviour names its source, or says that it is assumed. Where an
+// assumption matters to a client, a quirk turns it the other way.
 package compute
 
-import "cfn-ecs-capacity/internal/sim/cloud"
+import (
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"cfn-ecs-capacity/internal/sim/cloud"
+	"cfn-ecs-capacity/internal/sim/vtime"
+)
 
 // World is the compute services of one account.
 type World struct {
-	gw             *cloud.Gateway
-	lat            Latencies
-	stats          Stats
+	gw     *cloud.Gateway
+	lat    Latencies
+	stats  Stats
+	levers levers
+	// serials counts the identifiers given out, by kind.
+	serials map[string]uint64
+
+	clusters    table[*cluster]
+	providers   table[*provider]
+	definitions map[string][]*definition // by family, in order of revision
+
+	groups         table[*group]
+	instances      table[*instance]
+	templates      table[*template] // by id
+	configurations table[*configuration]
+
+	applications map[string]*application
+	releases     table[*release]
+
 	serviceDeleted []func(cluster, service string)
 }
 
@@ -16,16 +48,125 @@ func New(g *cloud.Gateway, latencies Latencies) *World {
 	if latencies == (Latencies{}) {
 		latencies = DefaultLatencies()
 	}
-	return &World{gw: g, lat: latencies}
+	w := &World{
+		gw: g, lat: latencies, levers: newLevers(),
+		stats:        Stats{Health: map[string]Health{}},
+		serials:      map[string]uint64{},
+		definitions:  map[string][]*definition{},
+		applications: map[string]*application{},
+	}
+	defineQuirks(g)
+	w.addFargateProviders()
+	for _, register := range []func(){
+		w.handleClusters, w.handleProviders, w.handleECSTags, w.handleDefinitions,
+		w.handleServices, w.handleTaskSets, w.handleHosts, w.handleTasks,
+		w.handleGroups, w.handleGroupReads, w.handleGroupSettings, w.handleMembers, w.handleHooks,
+		w.handleWarmPools, w.handleSchedules, w.handleConfigurations,
+		w.handleTemplates, w.handleInstances, w.handleApplications, w.handleReleases,
+	} {
+		register()
+	}
+	return w
 }
+
+// Latencies returns the latencies in force.
+func (w *World) Latencies() Latencies { return w.lat }
 
 // OnServiceDeleted calls fn with the short names of each service that becomes INACTIVE.
 func (w *World) OnServiceDeleted(fn func(cluster, service string)) {
 	w.serviceDeleted = append(w.serviceDeleted, fn)
 }
 
-// ResetStats starts the counts afresh.
-func (w *World) ResetStats() { w.stats = Stats{} }
+func (w *World) now() time.Time { return w.gw.Loop.Now() }
 
-// Snapshot describes everything that exists, one line a thing.
-func (w *World) Snapshot() map[string]string { return map[string]string{} }
+func (w *World) after(d time.Duration, fn func()) *vtime.Timer { return w.gw.Loop.After(d, fn) }
+
+// serial returns the next number of a kind, scrambled so that identifiers do not sort by age.
+func (w *World) serial(kind string) uint64 {
+	w.serials[kind]++
+	return scramble(w.serials[kind] + uint64(len(kind))<<48)
+}
+
+// scramble is a bijection: multiplying by an odd number and folding the high bits down lose nothing.
+func scramble(n uint64) uint64 {
+	n *= 0x9e3779b97f4a7c15
+	return n ^ n>>29
+}
+
+// hexID returns an identifier in the form of a task's.
+func (w *World) hexID(kind string) string {
+	n := w.serial(kind)
+	return fmt.Sprintf("%016x%016x", n, scramble(n))
+}
+
+func (w *World) uuid(kind string) string {
+	id := w.hexID(kind)
+	return id[:8] + "-" + id[8:12] + "-" + id[12:16] + "-" + id[16:20] + "-" + id[20:]
+}
+
+// alarm is a timer that many events may ask for, and that rings once, at the earliest time asked.
+type alarm struct {
+	due   time.Time
+	timer *vtime.Timer
+}
+
+func (a *alarm) set(w *World, d time.Duration, fn func()) {
+	due := w.now().Add(d)
+	if a.timer != nil && !due.Before(a.due) {
+		return
+	}
+	a.timer.Stop()
+	a.due = due
+	a.timer = w.after(d, func() {
+		a.timer = nil
+		fn()
+	})
+}
+
+// table finds the latest thing of each name. It also keeps every thing ever
+// added, in order, so that a position in all is a stable paging token.
+type table[T any] struct {
+	byName map[string]T
+	all    []T
+}
+
+func (t *table[T]) add(name string, item T) {
+	if t.byName == nil {
+		t.byName = map[string]T{}
+	}
+	t.byName[name] = item
+	t.all = append(t.all, item)
+}
+
+// optional is nil for the zero value, as AWS leaves an empty member out of a reply.
+func optional[T comparable](v T) *T {
+	var zero T
+	if v == zero {
+		return nil
+	}
+	return &v
+}
+
+// valueOr is *p, or fallback for nil.
+func valueOr[T any](p *T, fallback T) T {
+	if p == nil {
+		return fallback
+	}
+	return *p
+}
+
+func str(p *string) string { return aws.ToString(p) }
+
+func count32(n int) int32 { return int32(n) } //nolint:gosec // Counts stay far below 2^31.
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+// firstError returns the first of its arguments that is not nil.
+func firstError(errs ...error) error {
+	for _, err := range errs {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,136 @@
+package compute
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"cfn-ecs-capacity/internal/sim/cloud"
+)
+
+const tagsPerResource = 50
+
+func (w *World) handleECSTags() {
+	cloud.Handle(w.gw, serviceECS, "TagResource", w.tagResource, "ResourceArn", "Tags")
+	cloud.Handle(w.gw, serviceECS, "UntagResource", w.untagResource, "ResourceArn", "TagKeys")
+	cloud.Handle(w.gw, serviceECS, "ListTagsForResource", w.listTags, "ResourceArn")
+}
+
+func reservedKey(key string) bool { return strings.HasPrefix(strings.ToLower(key), "aws:") }
+
+// checkTag applies the limits that ECS, Auto Scaling and EC2 share. Only AWS's
+// own services, such as CloudFormation's native types, may use the aws: prefix.
+func checkTag(c *cloud.Call, key, value string) error {
+	switch {
+	case !within(utf8.RuneCountInString(key), 1, 128) || utf8.RuneCountInString(value) > 256:
+		return badParameter(c, "A tag's key must have 1 to 128 characters, and its value at most 256.")
+	case reservedKey(key) && c.Principal.Product:
+		return badParameter(c, "Tag keys starting with 'aws:' are reserved for internal use.")
+	}
+	return nil
+}
+
+// checkTagCount does not count reserved keys (ECS API Reference, CreateCapacityProvider).
+func checkTagCount(c *cloud.Call, keys []string) error {
+	return checkAtMost(c, "tags", len(slices.DeleteFunc(keys, reservedKey)), tagsPerResource)
+}
+
+func ecsTagKey(t ecstypes.Tag) string { return str(t.Key) }
+
+func checkECSTags(c *cloud.Call, tags []ecstypes.Tag) error {
+	keys := mapped(tags, ecsTagKey)
+	for i, t := range tags {
+		if slices.Contains(keys[:i], keys[i]) {
+			return invalidParameter("Multiple tags contain the same key '%s'.", keys[i])
+		}
+		if err := checkTag(c, keys[i], str(t.Value)); err != nil {
+			return err
+		}
+	}
+	return checkTagCount(c, keys)
+}
+
+// checkNewECSTags adds the permission that tagging on creation needs
+// (ECS Developer Guide, "Grant permission to tag resources on creation").
+func checkNewECSTags(c *cloud.Call, tags []ecstypes.Tag) error {
+	return firstError(checkECSTags(c, tags), requireIf(c, len(tags) > 0, "ecs:TagResource"))
+}
+
+// taggable gives access to a resource's tags: as a read sees them, and for changing.
+type taggable struct {
+	at   func(moment) []ecstypes.Tag
+	edit func() *[]ecstypes.Tag
+}
+
+func tagsIn[S any](w *World, t *tracked[S], field func(*S) *[]ecstypes.Tag) *taggable {
+	return &taggable{
+		at:   func(m moment) []ecstypes.Tag { return *field(t.at(m)) },
+		edit: func() *[]ecstypes.Tag { return field(t.edit(w)) },
+	}
+}
+
+func (w *World) findTaggable(arn string) (*taggable, error) {
+	resource, ok := strings.CutPrefix(arn, w.gw.ARN(serviceECS, ""))
+	if !ok {
+		return nil, invalidParameter("The ARN '%s' is invalid.", arn)
+	}
+	switch kind, path, _ := strings.Cut(resource, "/"); kind {
+	case "cluster":
+		if cl, err := w.activeCluster(&path); err == nil {
+			return tagsIn(w, &cl.tracked, func(s *clusterState) *[]ecstypes.Tag { return &s.tags }), nil
+		}
+	case "capacity-provider":
+		if p := w.findProvider(path); p != nil && !p.inactive() {
+			return tagsIn(w, &p.tracked, func(s *providerState) *[]ecstypes.Tag { return &s.tags }), nil
+		}
+	case "service":
+		clusterName, name, _ := strings.Cut(path, "/")
+		if s, err := w.activeService(&clusterName, &name); err == nil {
+			return tagsIn(w, &s.tracked, func(s *serviceState) *[]ecstypes.Tag { return &s.tags }), nil
+		}
+	default:
+		return nil, cloud.NotModelled("changes to the tags of an ECS %s", kind)
+	}
+	return nil, cloud.Errorf("ResourceNotFoundException", "The specified resource could not be found.")
+}
+
+func (w *World) tagResource(c *cloud.Call, in *ecs.TagResourceInput) (*ecs.TagResourceOutput, error) {
+	resource, err := w.findTaggable(str(in.ResourceArn))
+	if err != nil {
+		return nil, err
+	}
+	tags := resource.at(w.present())
+	for _, t := range in.Tags {
+		tags = upsert(tags, t, ecsTagKey)
+	}
+	if err := firstError(
+		checkBatch(c, "tags", len(in.Tags), tagsPerResource), checkECSTags(c, in.Tags), checkTagCount(c, mapped(tags, ecsTagKey)),
+	); err != nil {
+		return nil, err
+	}
+	*resource.edit() = tags
+	return &ecs.TagResourceOutput{}, nil
+}
+
+func (w *World) untagResource(c *cloud.Call, in *ecs.UntagResourceInput) (*ecs.UntagResourceOutput, error) {
+	resource, err := w.findTaggable(str(in.ResourceArn))
+	badKey := firstError(mapped(in.TagKeys, func(key string) error { return checkTag(c, key, "") })...)
+	if err := firstError(err, checkBatch(c, "tagKeys", len(in.TagKeys), tagsPerResource), badKey); err != nil {
+		return nil, err
+	}
+	tags := resource.edit()
+	*tags = filtered(*tags, func(t ecstypes.Tag) bool { return !slices.Contains(in.TagKeys, str(t.Key)) })
+	return &ecs.UntagResourceOutput{}, nil
+}
+
+func (w *World) listTags(c *cloud.Call, in *ecs.ListTagsForResourceInput) (*ecs.ListTagsForResourceOutput, error) {
+	resource, err := w.findTaggable(str(in.ResourceArn))
+	if err != nil {
+		return nil, err
+	}
+	tags := append([]ecstypes.Tag{}, resource.at(w.moment(c, w.lat.StaleSettings))...)
+	return &ecs.ListTagsForResourceOutput{Tags: shuffled(w, c, tags)}, nil
+}

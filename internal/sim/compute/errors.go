@@ -1,0 +1,98 @@
+package compute
+
+import (
+	"errors"
+	"strings"
+
+	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
+	"github.com/aws/smithy-go"
+
+	"cfn-ecs-capacity/internal/sim/cloud"
+)
+
+func clientError(format string, args ...any) error {
+	return cloud.Errorf("ClientException", format, args...)
+}
+
+func invalidParameter(format string, args ...any) error {
+	return cloud.Errorf("InvalidParameterException", format, args...)
+}
+
+// validationError is Auto Scaling's answer to nearly every bad request.
+func validationError(format string, args ...any) error {
+	return cloud.Errorf("ValidationError", format, args...)
+}
+
+// badParameter refuses a parameter with the code of the service called.
+func badParameter(c *cloud.Call, format string, args ...any) error {
+	switch c.Service {
+	case serviceAutoScaling:
+		return validationError(format, args...)
+	case serviceEC2:
+		return cloud.Errorf("InvalidParameterValue", format, args...)
+	case serviceCodeDeploy:
+		return cloud.Errorf("InvalidInputException", format, args...)
+	}
+	return invalidParameter(format, args...)
+}
+
+// checkBatch enforces the size of a list parameter that may not be empty.
+func checkBatch(c *cloud.Call, parameter string, n, limit int) error {
+	if n == 0 {
+		return badParameter(c, "%s cannot be empty.", parameter)
+	}
+	return checkAtMost(c, parameter, n, limit)
+}
+
+func checkAtMost(c *cloud.Call, parameter string, n, limit int) error {
+	if n > limit {
+		return badParameter(c, "%s can have at most %d items.", parameter, limit)
+	}
+	return nil
+}
+
+// requireIf checks an action that AWS checks on the caller's behalf only for some requests.
+func requireIf(c *cloud.Call, needed bool, action string) error {
+	if !needed {
+		return nil
+	}
+	return c.Require(action)
+}
+
+// missing is how ECS describes what it does not know (ECS Developer Guide, "Amazon ECS API failure reasons").
+func missing(arn string) ecstypes.Failure {
+	return ecstypes.Failure{Arn: &arn, Reason: new("MISSING")}
+}
+
+// shortName reduces an ECS ARN to its last part, and leaves a name as it is.
+func shortName(nameOrARN string) string {
+	return nameOrARN[strings.LastIndexByte(nameOrARN, '/')+1:]
+}
+
+// IAM prefixes.
+const (
+	serviceECS         = "ecs"
+	serviceAutoScaling = "autoscaling"
+	serviceEC2         = "ec2"
+	serviceCodeDeploy  = "codedeploy"
+)
+
+// Statuses that ECS gives as plain strings.
+const (
+	statusActive       = "ACTIVE"
+	statusInactive     = "INACTIVE"
+	statusDraining     = "DRAINING"
+	statusPrimary      = "PRIMARY"
+	statusProvisioning = "PROVISIONING"
+	statusPending      = "PENDING"
+	statusRunning      = "RUNNING"
+	statusStopped      = "STOPPED"
+)
+
+// messageOf returns an AWS error's message without its code, for one service to quote another.
+func messageOf(err error) string {
+	if api, ok := errors.AsType[smithy.APIError](err); ok {
+		return api.ErrorMessage()
+	}
+	return err.Error()
+}

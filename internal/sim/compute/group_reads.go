@@ -1,0 +1,129 @@
+package compute
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"cfn-ecs-capacity/internal/sim/cloud"
+)
+
+func (w *World) handleGroupReads() {
+	cloud.Handle(w.gw, serviceAutoScaling, "DescribeAutoScalingGroups", w.describeGroups,
+		"AutoScalingGroupNames", "Filters", "IncludeInstances", "MaxRecords", "NextToken")
+	cloud.Handle(w.gw, serviceAutoScaling, "DescribeAutoScalingInstances", w.describeMembers, "InstanceIds", "MaxRecords", "NextToken")
+	cloud.Handle(w.gw, serviceAutoScaling, "DescribeScalingActivities", w.describeActivities,
+		"AutoScalingGroupName", "ActivityIds", "MaxRecords", "NextToken")
+}
+
+// describeGroups leaves out an unknown name without complaint (Auto Scaling API Reference, DescribeAutoScalingGroups).
+func (w *World) describeGroups(c *cloud.Call, in *autoscaling.DescribeAutoScalingGroupsInput) (*autoscaling.DescribeAutoScalingGroupsOutput, error) {
+	if err := checkAtMost(c, "AutoScalingGroupNames", len(in.AutoScalingGroupNames), int(valueOr(in.MaxRecords, 50))); err != nil {
+		return nil, err
+	}
+	m := w.moment(c, w.lat.StaleSettings)
+	found, next, err := page(w, c, paging{in.NextToken, in.MaxRecords, 50, 100}, w.groups.all, func(g *group) bool {
+		state := g.at(m)
+		return g.known(m) && !state.gone && w.groups.byName[g.name] == g && selects(in.AutoScalingGroupNames, g.name) &&
+			!slices.ContainsFunc(in.Filters, func(f astypes.Filter) bool { return !state.matches(f) })
+	})
+	groups := mapped(found, func(g *group) astypes.AutoScalingGroup { return g.describe(c, m, valueOr(in.IncludeInstances, true)) })
+	return &autoscaling.DescribeAutoScalingGroupsOutput{AutoScalingGroups: shuffled(w, c, groups), NextToken: next}, err
+}
+
+func (s *groupState) matches(f astypes.Filter) bool {
+	return slices.ContainsFunc(s.spec.Tags, func(t astypes.TagDescription) bool {
+		if str(f.Name) == "tag-key" {
+			return slices.Contains(f.Values, *t.Key)
+		}
+		return (str(f.Name) == "tag-value" || str(f.Name) == "tag:"+*t.Key) && slices.Contains(f.Values, *t.Value)
+	})
+}
+
+// describe leaves warm-pool instances out of Instances.
+func (g *group) describe(c *cloud.Call, m moment, withInstances bool) astypes.AutoScalingGroup {
+	w, out := g.w, g.at(m).spec
+	out.Tags = shuffled(w, c, slices.Clone(out.Tags))
+	out.AvailabilityZones = shuffled(w, c, slices.Clone(out.AvailabilityZones))
+	out.TargetGroupARNs = shuffled(w, c, slices.Clone(out.TargetGroupARNs))
+	out.EnabledMetrics = shuffled(w, c, slices.Clone(out.EnabledMetrics))
+	out.VPCZoneIdentifier = new(strings.Join(shuffled(w, c, strings.Split(*out.VPCZoneIdentifier, ",")), ","))
+	warm := 0
+	for _, in := range g.everyone {
+		switch {
+		case !in.memberAt(m):
+		case in.at(m).warm:
+			warm++
+		case withInstances:
+			out.Instances = append(out.Instances, in.describeMember(m))
+		}
+	}
+	shuffled(w, c, out.Instances)
+	if out.WarmPoolConfiguration != nil {
+		out.WarmPoolSize = new(count32(warm))
+	}
+	return out
+}
+
+func (in *instance) memberAt(m moment) bool {
+	return in.known(m) && in.at(m).lifecycle != astypes.LifecycleStateTerminated
+}
+
+// describeMember shows the numbered version that the instance came from, even if its group names $Latest.
+func (in *instance) describeMember(m moment) astypes.Instance {
+	state := in.at(m)
+	out := astypes.Instance{
+		InstanceId: &in.id, InstanceType: &in.machine.name, AvailabilityZone: &in.zone, ImageId: optional(in.image),
+		LifecycleState: state.lifecycle, ProtectedFromScaleIn: new(state.protected), HealthStatus: new("Healthy"),
+		LaunchTemplate: in.template, LaunchConfigurationName: optional(in.configuration),
+	}
+	if state.warm {
+		out.LifecycleState = "Warmed:" + state.lifecycle
+	}
+	if state.unhealthy {
+		out.HealthStatus = new("Unhealthy")
+	}
+	return out
+}
+
+func (w *World) describeMembers(c *cloud.Call, in *autoscaling.DescribeAutoScalingInstancesInput) (*autoscaling.DescribeAutoScalingInstancesOutput, error) {
+	if err := checkAtMost(c, "InstanceIds", len(in.InstanceIds), 50); err != nil {
+		return nil, err
+	}
+	m := w.moment(c, w.lat.StaleSettings)
+	found, next, err := page(w, c, paging{in.NextToken, in.MaxRecords, 50, 50}, w.instancesNamed(in.InstanceIds),
+		func(member *instance) bool { return member.memberAt(m) })
+	details := mapped(found, func(member *instance) astypes.AutoScalingInstanceDetails {
+		d := member.describeMember(m)
+		return astypes.AutoScalingInstanceDetails{
+			AutoScalingGroupName: &member.group.name, InstanceId: d.InstanceId, InstanceType: d.InstanceType, ImageId: d.ImageId,
+			AvailabilityZone: d.AvailabilityZone, LifecycleState: new(string(d.LifecycleState)), ProtectedFromScaleIn: d.ProtectedFromScaleIn,
+			HealthStatus: new(strings.ToUpper(*d.HealthStatus)), LaunchTemplate: d.LaunchTemplate, LaunchConfigurationName: d.LaunchConfigurationName,
+		}
+	})
+	return &autoscaling.DescribeAutoScalingInstancesOutput{AutoScalingInstances: shuffled(w, c, details), NextToken: next}, err
+}
+
+// describeActivities lists those in progress first, and otherwise the newest (Auto Scaling API Reference, DescribeScalingActivities).
+func (w *World) describeActivities(c *cloud.Call, in *autoscaling.DescribeScalingActivitiesInput) (*autoscaling.DescribeScalingActivitiesOutput, error) {
+	if in.AutoScalingGroupName == nil {
+		return nil, cloud.NotModelled("the scaling activities of all groups at once")
+	}
+	m := w.moment(c, w.lat.StaleSettings)
+	var running, ended []*activity
+	if g := w.groupNamed(*in.AutoScalingGroupName); g != nil {
+		for _, a := range slices.Backward(g.activities) {
+			if a.at(m).endedAt.IsZero() {
+				running = append(running, a)
+			} else {
+				ended = append(ended, a)
+			}
+		}
+	}
+	found, next, err := page(w, c, paging{in.NextToken, in.MaxRecords, 100, 100}, with(running, ended...),
+		func(a *activity) bool { return a.known(m) && selects(in.ActivityIds, a.id) })
+	activities := mapped(found, func(a *activity) astypes.Activity { return a.describe(m) })
+	return &autoscaling.DescribeScalingActivitiesOutput{Activities: activities, NextToken: next}, err
+}

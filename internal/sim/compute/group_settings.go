@@ -1,0 +1,240 @@
+package compute
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"cfn-ecs-capacity/internal/sim/cloud"
+)
+
+const (
+	nameField = "AutoScalingGroupName"
+
+	// Limits of the Auto Scaling User Guide, "Quotas for Auto Scaling resources and groups".
+	tagsPerCall         = 25
+	targetGroupsPerCall = 10
+
+	allProcesses = "Launch Terminate AddToLoadBalancer AlarmNotification AZRebalance HealthCheck InstanceRefresh " +
+		"ReplaceUnhealthy ScheduledActions RemoveFromLoadBalancerLowPriority"
+	allMetrics = "GroupMinSize GroupMaxSize GroupDesiredCapacity GroupInServiceInstances GroupPendingInstances GroupStandbyInstances " +
+		"GroupTerminatingInstances GroupTotalInstances GroupInServiceCapacity GroupPendingCapacity GroupStandbyCapacity " +
+		"GroupTerminatingCapacity GroupTotalCapacity WarmPoolDesiredCapacity WarmPoolWarmedCapacity WarmPoolPendingCapacity " +
+		"WarmPoolTerminatingCapacity WarmPoolTotalCapacity WarmPoolMinSize GroupAndWarmPoolDesiredCapacity GroupAndWarmPoolTotalCapacity"
+	allNotifications = "autoscaling:EC2_INSTANCE_LAUNCH autoscaling:EC2_INSTANCE_LAUNCH_ERROR autoscaling:EC2_INSTANCE_TERMINATE " +
+		"autoscaling:EC2_INSTANCE_TERMINATE_ERROR autoscaling:TEST_NOTIFICATION"
+)
+
+func (w *World) handleGroupSettings() {
+	const as = serviceAutoScaling
+	cloud.Handle(w.gw, as, "SuspendProcesses", w.suspendProcesses, nameField, "ScalingProcesses")
+	cloud.Handle(w.gw, as, "ResumeProcesses", w.resumeProcesses, nameField, "ScalingProcesses")
+	cloud.Handle(w.gw, as, "CreateOrUpdateTags", w.putGroupTags, "Tags")
+	cloud.Handle(w.gw, as, "DeleteTags", w.deleteGroupTags, "Tags")
+	cloud.Handle(w.gw, as, "EnableMetricsCollection", w.enableMetrics, nameField, "Granularity", "Metrics")
+	cloud.Handle(w.gw, as, "DisableMetricsCollection", w.disableMetrics, nameField, "Metrics")
+	cloud.Handle(w.gw, as, "PutNotificationConfiguration", w.putNotifications, nameField, "TopicARN", "NotificationTypes")
+	cloud.Handle(w.gw, as, "DeleteNotificationConfiguration", w.deleteNotifications, nameField, "TopicARN")
+	cloud.Handle(w.gw, as, "DescribeNotificationConfigurations", w.describeNotifications, "AutoScalingGroupNames", "MaxRecords", "NextToken")
+	cloud.Handle(w.gw, as, "AttachLoadBalancerTargetGroups", w.attachTargetGroups, nameField, "TargetGroupARNs")
+	cloud.Handle(w.gw, as, "DetachLoadBalancerTargetGroups", w.detachTargetGroups, nameField, "TargetGroupARNs")
+}
+
+// choose checks names against the words of all. No names means all of them.
+func choose(kind string, names []string, all string) ([]string, error) {
+	known := strings.Fields(all)
+	for _, name := range names {
+		if !slices.Contains(known, name) {
+			return nil, validationError("The %s '%s' is not valid.", kind, name)
+		}
+	}
+	if len(names) == 0 {
+		return known, nil
+	}
+	return names, nil
+}
+
+func (g *group) suspend(process, reason string) {
+	g.change().SuspendedProcesses = upsert(g.cur.spec.SuspendedProcesses,
+		astypes.SuspendedProcess{ProcessName: &process, SuspensionReason: &reason},
+		func(p astypes.SuspendedProcess) string { return *p.ProcessName })
+}
+
+func (w *World) suspendProcesses(_ *cloud.Call, in *autoscaling.SuspendProcessesInput) (*autoscaling.SuspendProcessesOutput, error) {
+	g, groupErr := w.changeableGroup(in.AutoScalingGroupName)
+	processes, err := choose("scaling process", in.ScalingProcesses, allProcesses)
+	if err := firstError(groupErr, err); err != nil {
+		return nil, err
+	}
+	for _, process := range processes {
+		g.suspend(process, "User suspended at "+w.now().UTC().Format("2006-01-02T15:04:05Z"))
+	}
+	return &autoscaling.SuspendProcessesOutput{}, nil
+}
+
+func (w *World) resumeProcesses(c *cloud.Call, in *autoscaling.ResumeProcessesInput) (*autoscaling.ResumeProcessesOutput, error) {
+	g, groupErr := w.changeableGroup(in.AutoScalingGroupName)
+	processes, err := choose("scaling process", in.ScalingProcesses, allProcesses)
+	if err := firstError(groupErr, err); err != nil {
+		return nil, err
+	}
+	if g.cur.suspends(processTerminate) && slices.Contains(processes, processTerminate) {
+		g.shrunkBy = caller(c)
+	}
+	g.change().SuspendedProcesses = filtered(g.cur.spec.SuspendedProcesses,
+		func(p astypes.SuspendedProcess) bool { return !slices.Contains(processes, *p.ProcessName) })
+	g.failures = launchFailures{}
+	return &autoscaling.ResumeProcessesOutput{}, nil
+}
+
+func (g *group) checkTags(c *cloud.Call, tags []astypes.Tag) error {
+	return firstError(
+		firstError(mapped(tags, func(t astypes.Tag) error { return checkTag(c, str(t.Key), str(t.Value)) })...),
+		checkTagCount(c, mapped(g.tagsWith(tags), groupTagKey)),
+	)
+}
+
+// taggedGroup returns the group that the tags of a request are for.
+func (w *World) taggedGroup(c *cloud.Call, tags []astypes.Tag) (*group, error) {
+	if err := checkBatch(c, "Tags", len(tags), tagsPerCall); err != nil {
+		return nil, err
+	}
+	for _, t := range tags {
+		if t.ResourceId == nil || str(t.ResourceType) != "auto-scaling-group" {
+			return nil, validationError("Incomplete tags information for these tags: a tag needs a ResourceId and the ResourceType auto-scaling-group.")
+		}
+		if *t.ResourceId != *tags[0].ResourceId {
+			return nil, cloud.NotModelled("tags for several groups in one call")
+		}
+	}
+	return w.changeableGroup(tags[0].ResourceId)
+}
+
+// putGroupTags reaches only instances that launch later (Auto Scaling User Guide, "Tag Auto Scaling groups and instances").
+func (w *World) putGroupTags(c *cloud.Call, in *autoscaling.CreateOrUpdateTagsInput) (*autoscaling.CreateOrUpdateTagsOutput, error) {
+	g, err := w.taggedGroup(c, in.Tags)
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(in.Tags, func(t astypes.Tag) bool { return t.PropagateAtLaunch == nil }) {
+		return nil, validationError("Incomplete tags information for these tags: a tag needs PropagateAtLaunch.")
+	}
+	if err := g.checkTags(c, in.Tags); err != nil {
+		return nil, err
+	}
+	g.setTags(in.Tags)
+	g.provider.syncGroup()
+	return &autoscaling.CreateOrUpdateTagsOutput{}, nil
+}
+
+func (w *World) deleteGroupTags(c *cloud.Call, in *autoscaling.DeleteTagsInput) (*autoscaling.DeleteTagsOutput, error) {
+	g, err := w.taggedGroup(c, in.Tags)
+	badKey := firstError(mapped(in.Tags, func(t astypes.Tag) error { return checkTag(c, str(t.Key), "") })...)
+	if err := firstError(err, badKey); err != nil {
+		return nil, err
+	}
+	for _, t := range in.Tags {
+		g.removeTag(*t.Key)
+	}
+	return &autoscaling.DeleteTagsOutput{}, nil
+}
+
+func (w *World) enableMetrics(_ *cloud.Call, in *autoscaling.EnableMetricsCollectionInput) (*autoscaling.EnableMetricsCollectionOutput, error) {
+	g, groupErr := w.changeableGroup(in.AutoScalingGroupName)
+	metrics, metricErr := choose("metric", in.Metrics, allMetrics)
+	_, err := choose("granularity", []string{str(in.Granularity)}, "1Minute")
+	if err := firstError(groupErr, metricErr, err); err != nil {
+		return nil, err
+	}
+	spec := g.change()
+	for _, metric := range metrics {
+		spec.EnabledMetrics = upsert(spec.EnabledMetrics, astypes.EnabledMetric{Metric: &metric, Granularity: in.Granularity},
+			func(m astypes.EnabledMetric) string { return *m.Metric })
+	}
+	return &autoscaling.EnableMetricsCollectionOutput{}, nil
+}
+
+func (w *World) disableMetrics(_ *cloud.Call, in *autoscaling.DisableMetricsCollectionInput) (*autoscaling.DisableMetricsCollectionOutput, error) {
+	g, groupErr := w.changeableGroup(in.AutoScalingGroupName)
+	metrics, err := choose("metric", in.Metrics, allMetrics)
+	if err := firstError(groupErr, err); err != nil {
+		return nil, err
+	}
+	g.change().EnabledMetrics = filtered(g.cur.spec.EnabledMetrics, func(m astypes.EnabledMetric) bool { return !slices.Contains(metrics, *m.Metric) })
+	return &autoscaling.DisableMetricsCollectionOutput{}, nil
+}
+
+func (s *groupState) notificationsExcept(topic *string) []astypes.NotificationConfiguration {
+	return filtered(s.notifications, func(n astypes.NotificationConfiguration) bool { return str(n.TopicARN) != str(topic) })
+}
+
+// putNotifications replaces what the topic had.
+func (w *World) putNotifications(c *cloud.Call, in *autoscaling.PutNotificationConfigurationInput) (*autoscaling.PutNotificationConfigurationOutput, error) {
+	g, groupErr := w.changeableGroup(in.AutoScalingGroupName)
+	kinds, err := choose("notification type", in.NotificationTypes, allNotifications)
+	if err := firstError(groupErr, err, checkBatch(c, "NotificationTypes", len(in.NotificationTypes), 10)); err != nil {
+		return nil, err
+	}
+	g.edit(w).notifications = with(g.cur.notificationsExcept(in.TopicARN), mapped(kinds, func(kind string) astypes.NotificationConfiguration {
+		return astypes.NotificationConfiguration{AutoScalingGroupName: &g.name, TopicARN: in.TopicARN, NotificationType: &kind}
+	})...)
+	return &autoscaling.PutNotificationConfigurationOutput{}, nil
+}
+
+// deleteNotifications is assumed to refuse a topic that the group does not have.
+func (w *World) deleteNotifications(_ *cloud.Call, in *autoscaling.DeleteNotificationConfigurationInput) (*autoscaling.DeleteNotificationConfigurationOutput, error) {
+	g, err := w.changeableGroup(in.AutoScalingGroupName)
+	if err != nil {
+		return nil, err
+	}
+	rest := g.cur.notificationsExcept(in.TopicARN)
+	if len(rest) == len(g.cur.notifications) {
+		return nil, validationError("Notification Topic '%s' doesn't exist for Auto Scaling group %s", str(in.TopicARN), g.name)
+	}
+	g.edit(w).notifications = rest
+	return &autoscaling.DeleteNotificationConfigurationOutput{}, nil
+}
+
+func (w *World) describeNotifications(c *cloud.Call, in *autoscaling.DescribeNotificationConfigurationsInput) (*autoscaling.DescribeNotificationConfigurationsOutput, error) {
+	m := w.moment(c, w.lat.StaleSettings)
+	var all []astypes.NotificationConfiguration
+	for _, g := range w.groups.all {
+		if !g.cur.gone && selects(in.AutoScalingGroupNames, g.name) {
+			all = append(all, g.at(m).notifications...)
+		}
+	}
+	found, next, err := page(w, c, paging{in.NextToken, in.MaxRecords, 50, 100}, all, nil)
+	return &autoscaling.DescribeNotificationConfigurationsOutput{NotificationConfigurations: shuffled(w, c, found), NextToken: next}, err
+}
+
+func (w *World) attachTargetGroups(c *cloud.Call, in *autoscaling.AttachLoadBalancerTargetGroupsInput) (*autoscaling.AttachLoadBalancerTargetGroupsOutput, error) {
+	g, err := w.changeableGroup(in.AutoScalingGroupName)
+	if err := firstError(err, checkBatch(c, "TargetGroupARNs", len(in.TargetGroupARNs), targetGroupsPerCall)); err != nil {
+		return nil, err
+	}
+	arns := g.cur.spec.TargetGroupARNs
+	for _, arn := range in.TargetGroupARNs {
+		arns = upsert(arns, arn, strings.Clone)
+	}
+	if len(arns) > 50 {
+		return nil, cloud.Errorf("LimitExceeded", "A group can have at most 50 target groups.")
+	}
+	g.change().TargetGroupARNs = arns
+	return &autoscaling.AttachLoadBalancerTargetGroupsOutput{}, nil
+}
+
+// detachTargetGroups is assumed to refuse a target group that is not attached.
+func (w *World) detachTargetGroups(c *cloud.Call, in *autoscaling.DetachLoadBalancerTargetGroupsInput) (*autoscaling.DetachLoadBalancerTargetGroupsOutput, error) {
+	g, err := w.changeableGroup(in.AutoScalingGroupName)
+	if err := firstError(err, checkBatch(c, "TargetGroupARNs", len(in.TargetGroupARNs), targetGroupsPerCall)); err != nil {
+		return nil, err
+	}
+	attached := g.cur.spec.TargetGroupARNs
+	if unknown := filtered(in.TargetGroupARNs, func(arn string) bool { return !slices.Contains(attached, arn) }); len(unknown) > 0 {
+		return nil, validationError("Trying to remove Target Groups that are not part of the group: %s", strings.Join(unknown, ", "))
+	}
+	g.change().TargetGroupARNs = filtered(attached, func(arn string) bool { return !slices.Contains(in.TargetGroupARNs, arn) })
+	return &autoscaling.DetachLoadBalancerTargetGroupsOutput{}, nil
+}

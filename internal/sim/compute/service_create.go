@@ -1,0 +1,163 @@
+package compute
+
+import (
+	"cmp"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"cfn-ecs-capacity/internal/sim/cloud"
+)
+
+// createService frees a name only once its last service is INACTIVE (ECS API Reference, DeleteService).
+func (w *World) createService(c *cloud.Call, in *ecs.CreateServiceInput) (*ecs.CreateServiceOutput, error) {
+	cl, err := w.activeCluster(in.Cluster)
+	if err := firstError(err, checkNewECSTags(c, in.Tags)); err != nil {
+		return nil, err
+	}
+	name := str(in.ServiceName)
+	switch old := cl.services.byName[name]; {
+	case !validECSName(name):
+		return nil, invalidParameter("Service name must match ^[a-zA-Z0-9\\-_]{1,255}$, but was: %s", name)
+	case old == nil || old.cur.status == statusInactive:
+	case old.cur.status == statusDraining:
+		return nil, invalidParameter("Unable to Start a service that is still Draining.")
+	case in.ClientToken != nil && *in.ClientToken == str(old.created.ClientToken):
+		return &ecs.CreateServiceOutput{Service: old.describe(c, w.present(), true)}, nil
+	default:
+		return nil, invalidParameter("Creation of service was not idempotent.")
+	}
+	s := &service{
+		cluster: cl, name: name, key: cl.name + "/" + name, arn: w.gw.ARN(serviceECS, "service/"+cl.name+"/"+name), created: in,
+		daemon: in.SchedulingStrategy == ecstypes.SchedulingStrategyDaemon, controller: ecstypes.DeploymentControllerTypeEcs,
+	}
+	if in.DeploymentController != nil {
+		s.controller = cmp.Or(in.DeploymentController.Type, s.controller)
+	}
+	state, err := s.initialState(in)
+	if err != nil {
+		return nil, err
+	}
+	s.tracked, s.firstLaunchType = track(w, state), state.launchType
+	cl.services.add(name, s)
+	switch s.controller {
+	case ecstypes.DeploymentControllerTypeEcs:
+		s.deploy(state.blueprint)
+	case ecstypes.DeploymentControllerTypeCodeDeploy:
+		s.addTaskSet(state.blueprint, 100).promote()
+	case ecstypes.DeploymentControllerTypeExternal:
+	}
+	return &ecs.CreateServiceOutput{Service: s.describe(c, w.present(), true)}, nil
+}
+
+func (s *service) initialState(in *ecs.CreateServiceInput) (serviceState, error) {
+	state := serviceState{
+		status: statusActive, desired: int(valueOr(in.DesiredCount, 0)), tags: in.Tags,
+		configuration: mergeConfiguration(s.defaultConfiguration(), in.DeploymentConfiguration),
+		options: serviceOptions{
+			in.HealthCheckGracePeriodSeconds, in.EnableECSManagedTags, in.EnableExecuteCommand,
+			cmp.Or(in.PropagateTags, ecstypes.PropagateTagsNone), in.ServiceRegistries,
+		},
+	}
+	var err error
+	if state.rules, err = parsePlacement(in.PlacementStrategy, in.PlacementConstraints); err != nil {
+		return state, err
+	}
+	// Rebalancing is on by default where it can be (ECS API Reference, CreateService).
+	state.rebalancing = ecstypes.AvailabilityZoneRebalancingDisabled
+	if !s.daemon && s.controller == ecstypes.DeploymentControllerTypeEcs && state.canRebalance() {
+		state.rebalancing = ecstypes.AvailabilityZoneRebalancingEnabled
+	}
+	state.rebalancing = cmp.Or(in.AvailabilityZoneRebalancing, state.rebalancing)
+	if s.controller != ecstypes.DeploymentControllerTypeExternal || in.TaskDefinition != nil {
+		if state.blueprint, err = s.initialBlueprint(in); err != nil {
+			return state, err
+		}
+	}
+	return state, s.check(&state)
+}
+
+func (s *service) initialBlueprint(in *ecs.CreateServiceInput) (blueprint, error) {
+	b := blueprint{
+		capacity: capacity{in.CapacityProviderStrategy, in.LaunchType},
+		network:  in.NetworkConfiguration, loadBalancers: in.LoadBalancers, platformVersion: in.PlatformVersion,
+	}
+	if s.daemon && len(b.strategy) == 0 {
+		b.launchType = cmp.Or(b.launchType, ecstypes.LaunchTypeEc2)
+	}
+	var err error
+	if b.definition, err = s.cluster.w.activeDefinition(in.TaskDefinition); err != nil {
+		return b, err
+	}
+	return s.resolve(b)
+}
+
+// resolve checks a blueprint for this service and fills in its capacity.
+func (s *service) resolve(b blueprint) (blueprint, error) {
+	if s.daemon && len(b.strategy) > 0 { // aws/containers-roadmap#692
+		return b, invalidParameter("Specifying a capacity provider strategy is not supported when you create a service using the DAEMON scheduling strategy.")
+	}
+	var err error
+	if b.capacity, err = s.cluster.resolveCapacity(b.capacity, b.definition); err != nil {
+		return b, err
+	}
+	if b.classic() && len(b.strategy) > 0 { // ECS Developer Guide, "Amazon ECS capacity providers for EC2 workloads"
+		return b, invalidParameter("Classic Load Balancers are not supported with a capacity provider strategy.")
+	}
+	return b, checkNetwork(b.definition, b.network)
+}
+
+// defaultConfiguration is that of the ECS API Reference, DeploymentConfiguration.
+func (s *service) defaultConfiguration() ecstypes.DeploymentConfiguration {
+	least, most := int32(100), int32(200)
+	if s.daemon {
+		least, most = 0, 100
+	}
+	return ecstypes.DeploymentConfiguration{
+		MinimumHealthyPercent: &least, MaximumPercent: &most, DeploymentCircuitBreaker: &ecstypes.DeploymentCircuitBreaker{},
+		Strategy: ecstypes.DeploymentStrategyRolling,
+	}
+}
+
+func mergeConfiguration(old ecstypes.DeploymentConfiguration, change *ecstypes.DeploymentConfiguration) ecstypes.DeploymentConfiguration {
+	if change == nil {
+		return old
+	}
+	merged := *change
+	merged.MinimumHealthyPercent = cmp.Or(merged.MinimumHealthyPercent, old.MinimumHealthyPercent)
+	merged.MaximumPercent = cmp.Or(merged.MaximumPercent, old.MaximumPercent)
+	merged.DeploymentCircuitBreaker = cmp.Or(merged.DeploymentCircuitBreaker, old.DeploymentCircuitBreaker)
+	merged.Strategy = cmp.Or(merged.Strategy, old.Strategy)
+	return merged
+}
+
+// canRebalance follows the ECS Developer Guide, "Balancing an Amazon ECS service across Availability Zones".
+func (s *serviceState) canRebalance() bool {
+	return *s.configuration.MaximumPercent > 100 && s.rules.spreadsZonesFirst()
+}
+
+// check applies the rules across a service's settings.
+func (s *service) check(state *serviceState) error {
+	placed := len(state.rules.strategies)+len(state.rules.constraints) > 0
+	fargate := s.cluster.launchTypeOf(state.capacity) == ecstypes.LaunchTypeFargate
+	rebalancing := state.rebalancing == ecstypes.AvailabilityZoneRebalancingEnabled
+	switch config := state.configuration; {
+	case !within(state.desired, 0, 5000):
+		return invalidParameter("The desired count must be between 0 and 5000.")
+	case !within(*config.MinimumHealthyPercent, 0, 100) || *config.MaximumPercent < 100:
+		return invalidParameter("minimumHealthyPercent must be between 0 and 100, and maximumPercent at least 100.")
+	case config.Strategy != ecstypes.DeploymentStrategyRolling:
+		return cloud.NotModelled("the deployment strategy %s", config.Strategy)
+	case s.daemon && len(state.rules.strategies) > 0: // kayac/ecspresso#402
+		return invalidParameter("The daemon scheduling strategy does not support placement strategies. Remove the placement strategy and try again")
+	case s.daemon && (fargate || s.controller != ecstypes.DeploymentControllerTypeEcs):
+		return invalidParameter("The daemon scheduling strategy needs the EC2 launch type and the ECS deployment controller.")
+	case fargate && placed:
+		return invalidParameter("Placement strategies and constraints are not supported with FARGATE launch type.")
+	case rebalancing && *config.MaximumPercent <= 100:
+		return invalidParameter("Availability Zone Rebalancing does not support maximumPercent <= 100 %% as deployment configuration.")
+	case rebalancing && !state.canRebalance() && !s.cluster.w.gw.Quirk(QuirkRebalancingAllowsPlacement): // assumed
+		return invalidParameter("Availability Zone Rebalancing only supports availability zone spread as the first placement strategy.")
+	}
+	return nil
+}

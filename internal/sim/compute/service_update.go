@@ -1,0 +1,156 @@
+package compute
+
+import (
+	"cmp"
+	"reflect"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"cfn-ecs-capacity/internal/sim/cloud"
+)
+
+// updateService has no client token: every forced call deploys again. A change
+// of placement alone starts no deployment (ECS API Reference, UpdateService).
+func (w *World) updateService(c *cloud.Call, in *ecs.UpdateServiceInput) (*ecs.UpdateServiceOutput, error) {
+	s, err := w.activeService(in.Cluster, in.Service)
+	if err != nil {
+		return nil, err
+	}
+	next, settingsErr := s.updatedSettings(in)
+	if err := firstError(s.checkForce(in), settingsErr); err != nil {
+		return nil, err
+	}
+	if next.blueprint, err = s.updatedBlueprint(in); err != nil {
+		return nil, err
+	}
+	deploys := in.ForceNewDeployment || !next.sameAs(s.cur.blueprint)
+	if err := firstError(s.check(&next), s.checkDeployable(deploys)); err != nil {
+		return nil, err
+	}
+	*s.edit(w) = next
+	if deploys {
+		w.stats.Deployments++
+		s.deploy(next.blueprint)
+	} else if s.controller == ecstypes.DeploymentControllerTypeEcs {
+		s.cur.deployments[0].setDesired(next.desired)
+	}
+	s.cluster.wake()
+	return &ecs.UpdateServiceOutput{Service: s.describe(c, w.present(), false)}, nil
+}
+
+// checkForce refuses a new strategy without force (aws/aws-cdk#36563), and force
+// under another controller (aws/containers-roadmap#631). That an equal strategy needs none is assumed.
+func (s *service) checkForce(in *ecs.UpdateServiceInput) error {
+	changes := in.CapacityProviderStrategy != nil && (strategy(in.CapacityProviderStrategy).String() != s.cur.strategy.String() ||
+		len(in.CapacityProviderStrategy) > 0 && s.cluster.w.gw.Quirk(QuirkEqualStrategyNeedsForce))
+	switch {
+	case changes && !in.ForceNewDeployment:
+		return invalidParameter("When switching from launch type to capacity provider strategy on an existing service, or making a " +
+			"change to a capacity provider strategy on a service that is already using one, you must force a new deployment.")
+	case in.ForceNewDeployment && s.controller == ecstypes.DeploymentControllerTypeCodeDeploy:
+		return invalidParameter("Cannot force a new deployment on services with a CODE_DEPLOY deployment controller. " +
+			"Use AWS CodeDeploy to trigger a new deployment.")
+	case in.DeploymentController != nil && in.DeploymentController.Type != s.controller:
+		return cloud.NotModelled("a change of a service's deployment controller")
+	}
+	return nil
+}
+
+func (s *service) checkDeployable(deploys bool) error {
+	switch {
+	case !deploys:
+	case s.controller == ecstypes.DeploymentControllerTypeCodeDeploy:
+		return invalidParameter("Unable to update task definition on services with a CODE_DEPLOY deployment controller. " +
+			"Use AWS CodeDeploy to trigger a new deployment.")
+	case s.controller == ecstypes.DeploymentControllerTypeExternal:
+		return invalidParameter("Unable to start a deployment on services with an EXTERNAL deployment controller. Create a task set instead.")
+	case len(s.cur.deployments) >= liveDeployments:
+		return invalidParameter("%d active deployments exist, unable to create new deployment.", liveDeployments)
+	}
+	return nil
+}
+
+// updatedSettings keeps what the request leaves out. An empty list clears.
+func (s *service) updatedSettings(in *ecs.UpdateServiceInput) (serviceState, error) {
+	next := s.cur
+	if in.DesiredCount != nil {
+		if s.daemon {
+			return next, invalidParameter("The daemon scheduling strategy does not support a desired count for services. Remove the desired count value and try again")
+		}
+		next.desired = int(*in.DesiredCount)
+	}
+	next.configuration = mergeConfiguration(next.configuration, in.DeploymentConfiguration)
+	next.rebalancing = cmp.Or(in.AvailabilityZoneRebalancing, next.rebalancing)
+	old := next.options
+	next.options = serviceOptions{
+		cmp.Or(in.HealthCheckGracePeriodSeconds, old.gracePeriod),
+		valueOr(in.EnableECSManagedTags, old.managedTags), valueOr(in.EnableExecuteCommand, old.executeCommand),
+		cmp.Or(in.PropagateTags, old.propagateTags), listOr(in.ServiceRegistries, old.registries),
+	}
+	var err error
+	if in.PlacementStrategy != nil || in.PlacementConstraints != nil {
+		next.rules, err = parsePlacement(listOr(in.PlacementStrategy, next.rules.strategies), listOr(in.PlacementConstraints, next.rules.constraints))
+	}
+	return next, err
+}
+
+// listOr returns fallback for a list that was left out, but not for an empty one.
+func listOr[T any](list, fallback []T) []T {
+	if list == nil {
+		return fallback
+	}
+	return list
+}
+
+func (s *service) updatedBlueprint(in *ecs.UpdateServiceInput) (blueprint, error) {
+	w, b := s.cluster.w, s.cur.blueprint
+	b.network = cmp.Or(in.NetworkConfiguration, b.network)
+	b.platformVersion = cmp.Or(in.PlatformVersion, b.platformVersion)
+	b.loadBalancers = listOr(in.LoadBalancers, b.loadBalancers)
+	var err error
+	if in.TaskDefinition != nil && (b.definition == nil || *in.TaskDefinition != b.definition.arn) {
+		if b.definition, err = w.activeDefinition(in.TaskDefinition); err != nil {
+			return b, err
+		}
+	}
+	if len(in.CapacityProviderStrategy) > 0 {
+		b.capacity = capacity{strategy: in.CapacityProviderStrategy}
+	} else if in.CapacityProviderStrategy != nil && len(b.strategy) > 0 {
+		if b.capacity, err = s.fallback(); err != nil {
+			return b, err
+		}
+	}
+	if b.definition == nil || b.sameAs(s.cur.blueprint) {
+		return b, nil
+	}
+	if b, err = s.resolve(b); err != nil {
+		return b, err
+	}
+	// The ECS API Reference allows this move; the Developer Guide, "Amazon ECS capacity providers for EC2 workloads", does not.
+	if w.gw.Quirk(QuirkFargateCannotLeave) && s.cluster.launchTypeOf(s.cur.capacity) == ecstypes.LaunchTypeFargate &&
+		s.cluster.launchTypeOf(b.capacity) == ecstypes.LaunchTypeEc2 {
+		return b, invalidParameter("A service that uses Fargate cannot be updated to use an Auto Scaling group capacity provider.")
+	}
+	return b, nil
+}
+
+// fallback is where an empty strategy sends the service: to the launch type that it was created
+// with, or else to the cluster's default (CloudFormation Template Reference, AWS::ECS::Service).
+func (s *service) fallback() (capacity, error) {
+	switch {
+	case s.firstLaunchType != "":
+		return capacity{launchType: s.firstLaunchType}, nil
+	case s.cluster.w.gw.Quirk(QuirkOldServices):
+		return capacity{launchType: s.cluster.launchTypeOf(s.cur.capacity)}, nil
+	case len(s.cluster.cur.strategy) > 0:
+		return capacity{strategy: s.cluster.cur.strategy}, nil
+	}
+	return capacity{}, invalidParameter("No launch type to fall back to for empty capacity provider strategy. Your service was not created with a launch type.")
+}
+
+func (b blueprint) sameAs(o blueprint) bool {
+	sameBalancers := len(b.loadBalancers)+len(o.loadBalancers) == 0 || reflect.DeepEqual(b.loadBalancers, o.loadBalancers)
+	return b.definition == o.definition && b.String() == o.String() && sameBalancers &&
+		reflect.DeepEqual(b.network, o.network) && str(b.platformVersion) == str(o.platformVersion)
+}

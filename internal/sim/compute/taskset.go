@@ -1,0 +1,161 @@
+package compute
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"cfn-ecs-capacity/internal/sim/cloud"
+)
+
+func (w *World) handleTaskSets() {
+	cloud.Handle(w.gw, serviceECS, "CreateTaskSet", w.createTaskSet, "Cluster", "Service", "TaskDefinition",
+		"CapacityProviderStrategy", "LaunchType", "ExternalId", "LoadBalancers", "NetworkConfiguration", "PlatformVersion", "Scale")
+	cloud.Handle(w.gw, serviceECS, "UpdateServicePrimaryTaskSet", w.updatePrimaryTaskSet, "Cluster", "Service", "PrimaryTaskSet")
+	cloud.Handle(w.gw, serviceECS, "DeleteTaskSet", w.deleteTaskSet, "Cluster", "Service", "TaskSet", "Force")
+}
+
+func (s *service) addTaskSet(b blueprint, scale float64) *deployment {
+	d := s.newDeployment(b, statusActive)
+	d.cur.scale = scale
+	d.cur.desired = d.computedCount()
+	s.edit(s.cluster.w).deployments = with(s.cur.deployments, d)
+	s.cluster.wake()
+	return d
+}
+
+// checkRoomForSet gives the error of pipe-cd/pipecd#4692.
+func (s *service) checkRoomForSet() error {
+	if len(s.cur.deployments) >= liveDeployments {
+		return invalidParameter("%d deployments exist on the service. Unable to create new TaskSet since this exceeds the maximum limit.", liveDeployments)
+	}
+	return nil
+}
+
+// computedCount rounds up (ECS API Reference, TaskSet).
+func (d *deployment) computedCount() int {
+	return int(math.Ceil(float64(d.service.cur.desired) * d.cur.scale / 100))
+}
+
+// promote makes a task set the primary one, and copies its settings to the service.
+func (d *deployment) promote() {
+	s := d.service
+	for _, other := range s.cur.deployments {
+		if other.cur.status == statusPrimary {
+			other.change().status = statusActive
+		}
+	}
+	d.change().status = statusPrimary
+	s.edit(s.cluster.w).blueprint = d.blueprint
+}
+
+// retire deletes a task set, which stays DRAINING until its tasks have stopped.
+func (d *deployment) retire() {
+	state := d.change()
+	state.status, state.scale = statusDraining, 0
+	d.service.cluster.wake()
+}
+
+// scheduleTaskSets keeps each set at its own count. A set is steady only when
+// all its tasks run and none is on a draining host (ECS API Reference, TaskSet).
+func (s *service) scheduleTaskSets() {
+	for _, d := range s.cur.deployments {
+		d.converge(d.computedCount(), nil)
+		steady := d.cur.running == d.cur.desired && d.cur.pending == 0 &&
+			!slices.ContainsFunc(d.tasks, func(t *task) bool { return t.wanted() && t.draining() })
+		if steady != d.cur.steady {
+			d.change().steady = steady
+		}
+	}
+	spent := func(d *deployment) bool { return d.cur.status == statusDraining && d.unstopped == 0 }
+	if slices.ContainsFunc(s.cur.deployments, spent) {
+		s.edit(s.cluster.w).deployments = slices.DeleteFunc(slices.Clone(s.cur.deployments), spent)
+	}
+	if s.release != nil {
+		s.release.watch()
+	}
+}
+
+func (w *World) externalService(clusterRef, ref *string) (*service, error) {
+	s, err := w.activeService(clusterRef, ref)
+	if err == nil && s.controller != ecstypes.DeploymentControllerTypeExternal {
+		return nil, invalidParameter("Task sets can be managed only on a service with the EXTERNAL deployment controller.")
+	}
+	return s, err
+}
+
+func (w *World) findTaskSet(clusterRef, serviceRef, ref *string) (*deployment, error) {
+	s, err := w.externalService(clusterRef, serviceRef)
+	if err != nil {
+		return nil, err
+	}
+	for _, d := range s.cur.deployments {
+		if strings.HasSuffix(str(ref), d.id) && d.cur.status != statusDraining {
+			return d, nil
+		}
+	}
+	return nil, cloud.Errorf("TaskSetNotFoundException", "The specified task set was not found.")
+}
+
+func (w *World) createTaskSet(_ *cloud.Call, in *ecs.CreateTaskSetInput) (*ecs.CreateTaskSetOutput, error) {
+	s, serviceErr := w.externalService(in.Cluster, in.Service)
+	def, err := w.activeDefinition(in.TaskDefinition)
+	if err := firstError(serviceErr, err); err != nil {
+		return nil, err
+	}
+	b, err := s.resolve(blueprint{
+		capacity{in.CapacityProviderStrategy, in.LaunchType}, def, in.NetworkConfiguration, in.LoadBalancers, in.PlatformVersion,
+	})
+	if err := firstError(err, s.checkRoomForSet()); err != nil {
+		return nil, err
+	}
+	scale := valueOr(in.Scale, ecstypes.Scale{}).Value
+	if !within(scale, 0, 100) {
+		return nil, invalidParameter("The scale must be between 0 and 100 percent.")
+	}
+	d := s.addTaskSet(b, scale)
+	d.externalID = str(in.ExternalId)
+	return &ecs.CreateTaskSetOutput{TaskSet: d.describeSet(w.present())}, nil
+}
+
+func (w *World) updatePrimaryTaskSet(_ *cloud.Call, in *ecs.UpdateServicePrimaryTaskSetInput) (*ecs.UpdateServicePrimaryTaskSetOutput, error) {
+	d, err := w.findTaskSet(in.Cluster, in.Service, in.PrimaryTaskSet)
+	if err != nil {
+		return nil, err
+	}
+	d.promote()
+	return &ecs.UpdateServicePrimaryTaskSetOutput{TaskSet: d.describeSet(w.present())}, nil
+}
+
+func (w *World) deleteTaskSet(_ *cloud.Call, in *ecs.DeleteTaskSetInput) (*ecs.DeleteTaskSetOutput, error) {
+	d, err := w.findTaskSet(in.Cluster, in.Service, in.TaskSet)
+	if err != nil {
+		return nil, err
+	}
+	if d.cur.scale > 0 && !valueOr(in.Force, false) {
+		return nil, invalidParameter("The task set cannot be deleted while it is scaled above 0.")
+	}
+	d.retire()
+	return &ecs.DeleteTaskSetOutput{TaskSet: d.describeSet(w.present())}, nil
+}
+
+func (d *deployment) describeSet(m moment) *ecstypes.TaskSet {
+	s, state := d.service, d.at(m)
+	out := &ecstypes.TaskSet{
+		Id: &d.id, TaskSetArn: new(s.cluster.w.gw.ARN(serviceECS, "task-set/"+s.key+"/"+d.id)),
+		ServiceArn: &s.arn, ClusterArn: &s.cluster.arn, ExternalId: optional(d.externalID), StartedBy: optional(d.startedBy),
+		Status: new(state.status), CreatedAt: &d.born, UpdatedAt: new(state.updatedAt),
+		TaskDefinition: &d.definition.arn, CapacityProviderStrategy: d.strategy, LaunchType: d.launchType,
+		NetworkConfiguration: d.network, LoadBalancers: d.loadBalancers, PlatformVersion: d.platformVersion,
+		Scale:                &ecstypes.Scale{Unit: ecstypes.ScaleUnitPercent, Value: state.scale},
+		ComputedDesiredCount: count32(state.desired), RunningCount: count32(state.running), PendingCount: count32(state.pending),
+		StabilityStatus: ecstypes.StabilityStatusStabilizing,
+	}
+	if state.steady {
+		out.StabilityStatus = ecstypes.StabilityStatusSteadyState
+	}
+	return out
+}

@@ -1,0 +1,288 @@
+package compute
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"cfn-ecs-capacity/internal/sim/cloud"
+)
+
+const (
+	versionDefault = "$Default"
+	versionLatest  = "$Latest"
+)
+
+var templateName = regexp.MustCompile(`^[a-zA-Z0-9()./_-]{3,128}$`)
+
+// template is a launch template.
+type template struct {
+	id, name string
+	tags     []ec2types.Tag
+	// versions are in order, and never empty. numbered counts the deleted ones too.
+	versions       []*templateVersion
+	numbered       int64
+	defaultVersion *templateVersion
+	createdAt      time.Time
+	deleted        bool
+}
+
+type templateVersion struct {
+	number      int64
+	description *string
+	data        *ec2types.RequestLaunchTemplateData
+	agent       agentSettings
+	createdAt   time.Time
+}
+
+func (w *World) handleTemplates() {
+	const id, name, token = "LaunchTemplateId", "LaunchTemplateName", "ClientToken"
+	cloud.Handle(w.gw, serviceEC2, "CreateLaunchTemplate", w.createTemplate, name, token, "LaunchTemplateData", "VersionDescription", "TagSpecifications")
+	cloud.Handle(w.gw, serviceEC2, "CreateLaunchTemplateVersion", w.createTemplateVersion,
+		id, name, token, "LaunchTemplateData", "VersionDescription", "SourceVersion")
+	cloud.Handle(w.gw, serviceEC2, "ModifyLaunchTemplate", w.modifyTemplate, id, name, token, "DefaultVersion")
+	cloud.Handle(w.gw, serviceEC2, "DeleteLaunchTemplate", w.deleteTemplate, id, name)
+	cloud.Handle(w.gw, serviceEC2, "DeleteLaunchTemplateVersions", w.deleteTemplateVersions, id, name, "Versions")
+	cloud.Handle(w.gw, serviceEC2, "DescribeLaunchTemplates", w.describeTemplates, "LaunchTemplateIds", "LaunchTemplateNames", "MaxResults", "NextToken")
+	cloud.Handle(w.gw, serviceEC2, "DescribeLaunchTemplateVersions", w.describeTemplateVersions, id, name, "Versions", "MaxResults", "NextToken")
+}
+
+// findTemplate gives the codes of the EC2 API Reference, "Error codes for the Amazon EC2 API".
+func (w *World) findTemplate(id, name *string) (*template, error) {
+	if id != nil {
+		if t := w.templates.byName[*id]; t != nil && !t.deleted {
+			return t, nil
+		}
+		return nil, cloud.Errorf("InvalidLaunchTemplateId.NotFound", "The specified launch template, with template ID %s, does not exist.", *id)
+	}
+	for _, t := range w.templates.all {
+		if t.name == str(name) && !t.deleted {
+			return t, nil
+		}
+	}
+	return nil, cloud.Errorf("InvalidLaunchTemplateName.NotFoundException", "The specified launch template, with template name %s, does not exist.", str(name))
+}
+
+// requestedTemplate is findTemplate for a request to EC2, which may not give both id and name.
+func (w *World) requestedTemplate(id, name *string) (*template, error) {
+	if (id == nil) == (name == nil) {
+		return nil, cloud.Errorf("InvalidParameterCombination", "Either provide launch template ID or launch template name, but not both.")
+	}
+	return w.findTemplate(id, name)
+}
+
+func (t *template) version(ref string) (*templateVersion, error) {
+	switch ref {
+	case versionDefault, "":
+		return t.defaultVersion, nil
+	case versionLatest:
+		return t.versions[len(t.versions)-1], nil
+	}
+	for _, v := range t.versions {
+		if strconv.FormatInt(v.number, 10) == ref {
+			return v, nil
+		}
+	}
+	return nil, cloud.Errorf("InvalidLaunchTemplateId.VersionNotFound", "Could not find launch template version %s for template %s.", ref, t.id)
+}
+
+func (w *World) resolveTemplate(ref *astypes.LaunchTemplateSpecification) (*template, *templateVersion, error) {
+	t, err := w.findTemplate(ref.LaunchTemplateId, ref.LaunchTemplateName)
+	if err != nil {
+		return nil, nil, err
+	}
+	version, err := t.version(str(ref.Version))
+	return t, version, err
+}
+
+func (w *World) addVersion(t *template, data *ec2types.RequestLaunchTemplateData, description *string) (*templateVersion, error) {
+	if data == nil {
+		return nil, cloud.Errorf("MissingParameter", "The request must contain the parameter LaunchTemplateData.")
+	}
+	agent, ok := parseUserData(data.UserData)
+	if !ok {
+		return nil, cloud.Errorf("InvalidUserData.Malformed", "Invalid BASE64 encoding of user data.")
+	}
+	t.numbered++
+	v := &templateVersion{t.numbered, description, data, agent, w.now()}
+	t.versions, t.defaultVersion = append(t.versions, v), cmp.Or(t.defaultVersion, v)
+	return v, nil
+}
+
+func (w *World) createTemplate(_ *cloud.Call, in *ec2.CreateLaunchTemplateInput) (*ec2.CreateLaunchTemplateOutput, error) {
+	if !templateName.MatchString(str(in.LaunchTemplateName)) {
+		return nil, cloud.Errorf("InvalidLaunchTemplateName.MalformedException",
+			"A launch template name must be between 3 and 128 characters, and may contain letters, numbers, and the following characters: - ( ) . / _.")
+	}
+	if _, err := w.findTemplate(nil, in.LaunchTemplateName); err == nil {
+		return nil, cloud.Errorf("InvalidLaunchTemplateName.AlreadyExistsException", "Launch template name already in use.")
+	}
+	t := &template{id: fmt.Sprintf("lt-0%016x", w.serial("launch template")), name: *in.LaunchTemplateName, createdAt: w.now()}
+	for _, specification := range in.TagSpecifications {
+		t.tags = append(t.tags, specification.Tags...)
+	}
+	if _, err := w.addVersion(t, in.LaunchTemplateData, in.VersionDescription); err != nil {
+		return nil, err
+	}
+	w.templates.add(t.id, t)
+	return &ec2.CreateLaunchTemplateOutput{LaunchTemplate: new(t.describe())}, nil
+}
+
+// createTemplateVersion leaves the default version where it is.
+func (w *World) createTemplateVersion(_ *cloud.Call, in *ec2.CreateLaunchTemplateVersionInput) (*ec2.CreateLaunchTemplateVersionOutput, error) {
+	t, err := w.requestedTemplate(in.LaunchTemplateId, in.LaunchTemplateName)
+	if err != nil {
+		return nil, err
+	}
+	data := in.LaunchTemplateData
+	if in.SourceVersion != nil && data != nil {
+		source, err := t.version(*in.SourceVersion)
+		if err != nil {
+			return nil, err
+		}
+		data = inherit(*data, source.data)
+	}
+	v, err := w.addVersion(t, data, in.VersionDescription)
+	if err != nil {
+		return nil, err
+	}
+	described, err := t.describeVersion(v)
+	return &ec2.CreateLaunchTemplateVersionOutput{LaunchTemplateVersion: &described}, err
+}
+
+// inherit fills each member that data leaves out from source.
+func inherit(data ec2types.RequestLaunchTemplateData, source *ec2types.RequestLaunchTemplateData) *ec2types.RequestLaunchTemplateData {
+	to, from := reflect.ValueOf(&data).Elem(), reflect.ValueOf(source).Elem()
+	for i := range to.NumField() {
+		if field := to.Field(i); field.CanSet() && field.IsZero() {
+			field.Set(from.Field(i))
+		}
+	}
+	return &data
+}
+
+func (w *World) modifyTemplate(_ *cloud.Call, in *ec2.ModifyLaunchTemplateInput) (*ec2.ModifyLaunchTemplateOutput, error) {
+	t, err := w.requestedTemplate(in.LaunchTemplateId, in.LaunchTemplateName)
+	if err != nil {
+		return nil, err
+	}
+	v, err := t.version(str(in.DefaultVersion))
+	if err != nil {
+		return nil, err
+	}
+	t.defaultVersion = v
+	return &ec2.ModifyLaunchTemplateOutput{LaunchTemplate: new(t.describe())}, nil
+}
+
+// deleteTemplate does not ask whether a group uses the template. That group's launches then fail.
+func (w *World) deleteTemplate(_ *cloud.Call, in *ec2.DeleteLaunchTemplateInput) (*ec2.DeleteLaunchTemplateOutput, error) {
+	t, err := w.requestedTemplate(in.LaunchTemplateId, in.LaunchTemplateName)
+	if err != nil {
+		return nil, err
+	}
+	t.deleted = true
+	return &ec2.DeleteLaunchTemplateOutput{LaunchTemplate: new(t.describe())}, nil
+}
+
+// deleteTemplateVersions refuses the default version (EC2 API Reference, DeleteLaunchTemplateVersions).
+func (w *World) deleteTemplateVersions(_ *cloud.Call, in *ec2.DeleteLaunchTemplateVersionsInput) (*ec2.DeleteLaunchTemplateVersionsOutput, error) {
+	t, err := w.requestedTemplate(in.LaunchTemplateId, in.LaunchTemplateName)
+	if err != nil {
+		return nil, err
+	}
+	versions, err := t.versionsNamed(in.Versions)
+	if err != nil {
+		return nil, err
+	}
+	if slices.Contains(versions, t.defaultVersion) {
+		return nil, cloud.Errorf("InvalidParameterValue", "The default version cannot be deleted. Either specify another version as default, or delete the launch template.")
+	}
+	t.versions = filtered(t.versions, func(v *templateVersion) bool { return !slices.Contains(versions, v) })
+	return &ec2.DeleteLaunchTemplateVersionsOutput{
+		SuccessfullyDeletedLaunchTemplateVersions: mapped(versions, func(v *templateVersion) ec2types.DeleteLaunchTemplateVersionsResponseSuccessItem {
+			return ec2types.DeleteLaunchTemplateVersionsResponseSuccessItem{LaunchTemplateId: &t.id, LaunchTemplateName: &t.name, VersionNumber: &v.number}
+		}),
+	}, nil
+}
+
+func (t *template) versionsNamed(refs []string) ([]*templateVersion, error) {
+	var versions []*templateVersion
+	for _, ref := range refs {
+		v, err := t.version(ref)
+		if err != nil {
+			return nil, err
+		}
+		versions = append(versions, v)
+	}
+	return versions, nil
+}
+
+func (w *World) describeTemplates(c *cloud.Call, in *ec2.DescribeLaunchTemplatesInput) (*ec2.DescribeLaunchTemplatesOutput, error) {
+	for _, id := range in.LaunchTemplateIds {
+		if _, err := w.findTemplate(&id, nil); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range in.LaunchTemplateNames {
+		if _, err := w.findTemplate(nil, &name); err != nil {
+			return nil, err
+		}
+	}
+	found, next, err := page(w, c, paging{in.NextToken, in.MaxResults, 200, 200}, w.templates.all, func(t *template) bool {
+		return !t.deleted && selects(in.LaunchTemplateIds, t.id) && selects(in.LaunchTemplateNames, t.name)
+	})
+	return &ec2.DescribeLaunchTemplatesOutput{LaunchTemplates: shuffled(w, c, mapped(found, (*template).describe)), NextToken: next}, err
+}
+
+func (w *World) describeTemplateVersions(c *cloud.Call, in *ec2.DescribeLaunchTemplateVersionsInput) (*ec2.DescribeLaunchTemplateVersionsOutput, error) {
+	t, err := w.requestedTemplate(in.LaunchTemplateId, in.LaunchTemplateName)
+	if err != nil {
+		return nil, err
+	}
+	named, err := t.versionsNamed(in.Versions)
+	if err != nil {
+		return nil, err
+	}
+	found, next, err := page(w, c, paging{in.NextToken, in.MaxResults, 200, 200}, t.versions, func(v *templateVersion) bool { return selects(named, v) })
+	out := &ec2.DescribeLaunchTemplateVersionsOutput{NextToken: next}
+	for _, v := range slices.Backward(found) {
+		described, err := t.describeVersion(v)
+		if err != nil {
+			return nil, err
+		}
+		out.LaunchTemplateVersions = append(out.LaunchTemplateVersions, described)
+	}
+	return out, err
+}
+
+func (t *template) describe() ec2types.LaunchTemplate {
+	return ec2types.LaunchTemplate{
+		LaunchTemplateId: &t.id, LaunchTemplateName: &t.name, CreateTime: &t.createdAt, Tags: t.tags,
+		DefaultVersionNumber: &t.defaultVersion.number, LatestVersionNumber: &t.versions[len(t.versions)-1].number,
+	}
+}
+
+// describeVersion converts through JSON: the request's and the response's data have the same members in different types.
+func (t *template) describeVersion(v *templateVersion) (ec2types.LaunchTemplateVersion, error) {
+	out := ec2types.LaunchTemplateVersion{
+		LaunchTemplateId: &t.id, LaunchTemplateName: &t.name, VersionNumber: &v.number, VersionDescription: v.description,
+		DefaultVersion: new(v == t.defaultVersion), CreateTime: &v.createdAt,
+	}
+	encoded, err := json.Marshal(v.data)
+	if err == nil {
+		err = json.Unmarshal(encoded, &out.LaunchTemplateData)
+	}
+	if err != nil {
+		return out, cloud.NotModelled("this launch template's data: %v", err)
+	}
+	return out, nil
+}
