@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"cfn-ecs-capacity/handlers/clustercapacityprovider"
 	"cfn-ecs-capacity/handlers/serviceautoscaling"
+	"cfn-ecs-capacity/handlers/servicecapacityproviderstrategy"
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/resource"
@@ -14,7 +16,9 @@ import (
 )
 
 var catalogue = []resource.Type{
+	clustercapacityprovider.Type,
 	serviceautoscaling.Type,
+	servicecapacityproviderstrategy.Type,
 }
 
 // find returns a type by the last part of its name, whatever the namespace.

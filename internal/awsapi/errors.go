@@ -29,6 +29,7 @@ var rules = []rule{
 
 	// Busy: refused without effect, and accepted later.
 	{"UpdateInProgressException", "", fault.Throttling},
+	{"ClientException", "Cluster was not ACTIVE", fault.Throttling},
 	{"ConcurrentUpdateException", "", fault.Throttling},
 	{"ResourceContention", "", fault.Throttling},
 	{"ScalingActivityInProgress", "", fault.Throttling},

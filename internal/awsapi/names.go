@@ -21,3 +21,13 @@ func Name(nameOrARN string) string {
 	}
 	return parsed.Resource[strings.LastIndexByte(parsed.Resource, '/')+1:]
 }
+
+// ProviderName is Name for a capacity provider. No other provider's name can start with "fargate", so the two that
+// AWS supplies are recognised in any letter case.
+func ProviderName(nameOrARN string) string {
+	name := Name(nameOrARN)
+	if upper := strings.ToUpper(name); upper == "FARGATE" || upper == "FARGATE_SPOT" {
+		return upper
+	}
+	return name
+}

@@ -1,7 +1,12 @@
 // Package fault is the vocabulary of failure: CloudFormation's handler error codes, and errors that carry one.
 package fault
 
-import "fmt"
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+)
 
 // Code is a handler error code (CloudFormation CLI guide, "Resource type handler error codes").
 type Code string
@@ -44,4 +49,10 @@ func New(code Code, format string, args ...any) *Error {
 // Invalid returns the failure of a request that cannot be met as written.
 func Invalid(format string, args ...any) error {
 	return New(InvalidRequest, format, args...)
+}
+
+// Panicked logs a recovered panic with its trace, and returns the failure to report.
+func Panicked(ctx context.Context, log *slog.Logger, cause any) *Error {
+	log.ErrorContext(ctx, "panic", "cause", fmt.Sprint(cause), "trace", string(debug.Stack()))
+	return New(Internal, "internal error: %v. The handler's log has the trace", cause)
 }

@@ -62,7 +62,10 @@ func identify(s *schema.Schema, props map[string]any) (string, error) {
 	parts := make([]string, len(s.Identifier))
 	for i, name := range s.Identifier {
 		given, _ := props[name].(string)
-		if parts[i] = awsapi.Name(given); parts[i] == "" {
+		if parts[i] = awsapi.Name(given); name == "CapacityProvider" {
+			parts[i] = awsapi.ProviderName(given)
+		}
+		if parts[i] == "" {
 			return "", fault.New(fault.NotFound, "the request does not say which %s: %s is missing", s.Name, name)
 		}
 	}

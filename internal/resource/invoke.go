@@ -3,7 +3,6 @@ package resource
 import (
 	"context"
 	"errors"
-	"runtime/debug"
 	"slices"
 	"time"
 
@@ -42,8 +41,7 @@ func Invoke(ctx context.Context, env awsapi.Env, t Type, req Request) (response 
 
 func recoverInto(ctx context.Context, env awsapi.Env, response *Response) {
 	if cause := recover(); cause != nil {
-		env.Log.ErrorContext(ctx, "panic", "cause", cause, "trace", string(debug.Stack()))
-		*response = failed(fault.New(fault.Internal, "internal error: %v. The handler's log has the trace", cause), nil)
+		*response = failed(fault.Panicked(ctx, env.Log, cause), nil)
 	}
 }
 

@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"maps"
@@ -16,6 +17,9 @@ const (
 	handlerTimeout = 2160 * time.Minute
 	// undoShare is the part of an operation's time that is kept for putting things back after a timeout.
 	undoShare = 20
+	// heartbeat is how often an operation with nothing new to say shows in the ledger that it is alive.
+	heartbeat = 2 * time.Minute
+	shortly   = 2 * time.Second
 )
 
 // proceed carries the record's current operation on for one invocation.
@@ -110,29 +114,47 @@ func (s *Session) addAttributes(ctx context.Context, handler Handler, model map[
 }
 
 func (s *Session) pause(ctx context.Context, model map[string]any, pause *step.Pause) (Response, error) {
-	operation := &s.Record().Operation
-	if operation.Reason != pause.Reason {
-		operation.Reason, operation.ProgressAt = pause.Reason, s.Now()
-	}
 	if s.Failure != nil {
 		pause.Message = "failed, and " + pause.Message
 	}
 	s.API.Log.InfoContext(ctx, pause.Message, "id", s.ID)
-	if err := s.save(ctx); err != nil && !awsapi.Explain(err).Code.Transient() {
-		return Response{}, err
+	var err error
+	if s.hasNews(pause.Reason) {
+		if operation := &s.Record().Operation; operation.Reason != pause.Reason {
+			operation.Reason, operation.ProgressAt = pause.Reason, s.Now()
+		}
+		err = s.save(ctx)
+	} else {
+		_, err = s.Checkpoint()
 	}
-	if s.superseded {
-		// What this invocation has learnt must not outrank what the other writer stored.
+	return s.again(model, pause.Message, pause.Delay, err)
+}
+
+// hasNews reports whether the record needs saving. Otherwise the callback context alone carries the progress.
+func (s *Session) hasNews(reason string) bool {
+	record := s.Record()
+	stored := record.Operation.Progress
+	memo, err := json.Marshal(s.memo)
+	return err != nil || s.unsaved || s.token == undoToken || !bytes.Equal(memo, record.Memo) || reason != record.Operation.Reason ||
+		s.Step != stored.Step || !s.Deadline.Equal(stored.Deadline) || s.Now().Sub(record.Operation.SeenAt) >= heartbeat
+}
+
+// again asks for another invocation. saveErr is the outcome of saving the record.
+func (s *Session) again(model map[string]any, message string, delay time.Duration, saveErr error) (Response, error) {
+	if saveErr != nil {
+		if !awsapi.Explain(saveErr).Code.Transient() {
+			return Response{}, saveErr
+		}
+		// The context must not run ahead of the memo: the next invocation goes on from what is stored.
 		s.Sequence = 0
 	}
 	raw, err := json.Marshal(s.State)
-	return Response{Status: InProgress, Message: pause.Message, Model: model, Context: raw, Delay: pause.Delay}, err
+	return Response{Status: InProgress, Message: message, Model: model, Context: raw, Delay: delay}, err
 }
 
 // finish records the outcome before it is reported, so that a replay gives the same one.
 func (s *Session) finish(ctx context.Context, model map[string]any) (Response, error) {
 	record := s.Record()
-	before := *record
 	record.Operation.Ended, record.Operation.Reason, record.Operation.ProgressAt = true, "", s.Now()
 	switch {
 	case s.Failure != nil:
@@ -148,13 +170,7 @@ func (s *Session) finish(ctx context.Context, model map[string]any) (Response, e
 		record.Stage, record.Model, record.StackTags, record.Partial = Live, s.props, s.StackTags, false
 	}
 	if err := s.save(ctx); err != nil {
-		if !awsapi.Explain(err).Code.Transient() {
-			return Response{}, err
-		}
-		// Leave the record as it is stored: the next invocation repeats the last step.
-		before.Operation.Progress.Sequence = 0
-		raw, err := json.Marshal(before.Operation.Progress)
-		return Response{Status: InProgress, Message: "recording the outcome", Model: model, Context: raw, Delay: 2 * time.Second}, err
+		return s.again(model, "recording the outcome", shortly, err)
 	}
 	if s.Failure != nil {
 		s.API.Log.ErrorContext(ctx, s.Failure.Message, "id", s.ID, "code", s.Failure.Code)
@@ -173,8 +189,7 @@ func (s *Session) repeatOutcome(ctx context.Context, handler Handler, model map[
 	if s.Now().After(s.Record().Operation.SeenAt.Add(abandonedAfter)) {
 		return Response{}, s.notFound()
 	}
-	raw, err := json.Marshal(s.State)
-	return Response{Status: InProgress, Message: result.Reason, Model: model, Context: raw, Delay: 2 * time.Second}, err
+	return s.again(model, result.Reason, shortly, nil)
 }
 
 func (s *Session) outcome(model map[string]any) Response {

@@ -3,7 +3,6 @@ package resource
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"time"
 
@@ -36,9 +35,10 @@ type Session struct {
 	memo   any
 	leases map[string]*ledger.Lease
 	// fenced is the step and the time of the last save that announced a write.
-	fenced     string
-	fencedAt   time.Time
-	superseded bool
+	fenced   string
+	fencedAt time.Time
+	// unsaved says that the last save failed, so the record here is not the one stored.
+	unsaved bool
 }
 
 // Record returns the resource's record. It is empty where the ledger has none.
@@ -137,7 +137,7 @@ func (s *Session) save(ctx context.Context) error {
 		s.item.Expires = s.Now().Add(tombstoneLife)
 	}
 	err = ledger.Put(ctx, s.API, s.item)
-	s.superseded = s.superseded || errors.Is(err, ledger.ErrConflict)
+	s.unsaved = err != nil
 	return err
 }
 

@@ -58,12 +58,17 @@ func (d Definition[M, N]) TypeName() string { return d.Name }
 
 // Decode returns the normalised model of declared properties, such as a record's.
 func (d Definition[M, N]) Decode(props map[string]any) (*M, error) {
-	s, _ := schema.For(d.Name)
+	return Decode(d.Name, d.Normalize, props)
+}
+
+// Decode is Definition.Decode for a type's own handler, which cannot refer to its Definition.
+func Decode[M any](name string, normalize func(*M), props map[string]any) (*M, error) {
+	s, _ := schema.For(name)
 	model := new(M)
 	if err := convert(s.Canonical(props), model); err != nil {
-		return nil, fault.Invalid("the properties of %s cannot be read: %v", d.Name, err)
+		return nil, fault.Invalid("the properties of %s cannot be read: %v", name, err)
 	}
-	d.Normalize(model)
+	normalize(model)
 	return model, nil
 }
 

@@ -91,7 +91,7 @@ func (r *Run) Skip(plan Plan) bool {
 }
 
 func (r *Run) attempt(ctx context.Context, s Step) (*Pause, *fault.Error) {
-	result, err := s.Do(ctx)
+	result, err := r.do(ctx, s)
 	if err != nil {
 		failure := awsapi.Explain(err)
 		if !failure.Code.Transient() {
@@ -110,6 +110,16 @@ func (r *Run) attempt(ctx context.Context, s Step) (*Pause, *fault.Error) {
 		message += ". " + s.Advice
 	}
 	return nil, fault.New(fault.NotStabilized, "%s", message)
+}
+
+// do turns a panic into the step's failure, so that what the operation changed is still put back.
+func (r *Run) do(ctx context.Context, s Step) (result Result, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fault.Panicked(ctx, r.API.Log, cause)
+		}
+	}()
+	return s.Do(ctx)
 }
 
 func (r *Run) pause(result Result) *Pause {

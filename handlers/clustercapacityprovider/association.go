@@ -1,0 +1,108 @@
+// Package clustercapacityprovider is the type Org::ECS::ClusterCapacityProvider: one provider's place in one cluster.
+package clustercapacityprovider
+
+import (
+	"context"
+
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/cluster"
+	"cfn-ecs-capacity/internal/evacuation"
+	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/membership"
+	"cfn-ecs-capacity/internal/provider"
+	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/step"
+)
+
+// Model is the type's properties.
+type Model struct {
+	Cluster              string
+	CapacityProvider     string
+	DefaultStrategy      *cluster.Share
+	Evacuation           *evacuation.Settings
+	CapacityProviderName string
+}
+
+// Type is the catalogue's entry.
+var Type = resource.Definition[Model, membership.Memo]{Name: name, Normalize: normalize, Handle: handle}
+
+const name = "ClusterCapacityProvider"
+
+func normalize(m *Model) {
+	m.Cluster, m.CapacityProvider = awsapi.Name(m.Cluster), awsapi.ProviderName(m.CapacityProvider)
+}
+
+type association struct {
+	*membership.Membership
+	model *Model
+}
+
+func handle(op resource.Op[Model, membership.Memo]) resource.Handler {
+	m := op.Model
+	return &association{model: m, Membership: &membership.Membership{
+		Session: op.Session, Cluster: m.Cluster, Provider: m.CapacityProvider, Share: m.DefaultStrategy,
+		Evacuation: m.Evacuation, Memo: op.Memo,
+		RelativeOf: func(record *resource.Record) (*membership.Relative, error) {
+			other, err := resource.Decode(name, normalize, record.Model)
+			if err != nil || other.Cluster != m.Cluster {
+				return nil, err
+			}
+			return &membership.Relative{Provider: other.CapacityProvider, Evacuation: other.Evacuation}, nil
+		},
+	}}
+}
+
+func (a *association) Read(ctx context.Context) (any, error) {
+	list, err := cluster.Find(ctx, a.API, a.Cluster)
+	if err != nil || !list.Has(a.Provider) {
+		return nil, err
+	}
+	live := *a.model
+	live.DefaultStrategy, live.CapacityProviderName = list.Default.Share(a.Provider), a.Provider
+	return live, nil
+}
+
+func (a *association) Create() step.Plan {
+	return step.Plan{
+		{Name: "checking the provider", Do: a.checkProvider},
+		{Name: "checking the cluster", Do: a.Check},
+		{Name: "checking that services can move", Do: a.CheckSuccession},
+		{Name: "joining the cluster", Do: a.Join},
+	}
+}
+
+func (a *association) Update() step.Plan {
+	return step.Plan{
+		{Name: "checking the cluster", Do: a.Check},
+		{Name: "changing the default strategy", Do: a.Join},
+	}
+}
+
+func (a *association) Delete() step.Plan {
+	return step.Plan{
+		{Name: "leaving the cluster", Do: a.Leave, Timeout: a.Evacuation.Timeout(), Advice: membership.Advice},
+	}
+}
+
+func (a *association) Undo() step.Plan {
+	return step.Plan{{Name: "withdrawing the change", Do: a.Withdraw}}
+}
+
+func (a *association) checkProvider(ctx context.Context) (step.Result, error) {
+	if cluster.IsFargate(a.Provider) {
+		return step.Done, nil
+	}
+	live, err := provider.Find(ctx, a.API, a.Provider)
+	switch {
+	case err != nil:
+		return step.Done, err
+	case live == nil && a.Elapsed() <= awsapi.Settle:
+		return step.Wait("the capacity provider %s does not show in ECS's reads", a.Provider), nil
+	case live == nil:
+		return step.Done, fault.Invalid("the capacity provider %s does not exist: create it first, or correct CapacityProvider", a.Provider)
+	case live.ManagedInstances:
+		return step.Done, fault.Invalid("%s is a Managed Instances provider, which joins and leaves its cluster by itself: "+
+			"remove this resource", a.Provider)
+	}
+	return live.AwaitActive()
+}

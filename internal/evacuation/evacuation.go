@@ -1,0 +1,223 @@
+// Package evacuation gets services off a capacity provider before it leaves a cluster. ECS refuses to remove a provider
+// that a service names, even one with no tasks, and does not say which service it is.
+package evacuation
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"cfn-ecs-capacity/internal/cluster"
+	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/ledger"
+	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/service"
+	"cfn-ecs-capacity/internal/step"
+)
+
+// The values of Settings.Services.
+const (
+	Fail              = "FAIL"
+	MoveToReplacement = "MOVE_TO_REPLACEMENT"
+	MoveToDefault     = "MOVE_TO_CLUSTER_DEFAULT"
+)
+
+const (
+	// optOutTag, with the value "never", keeps a service from being moved.
+	optOutTag = "ecs-capacity:move"
+	// grace is how long a service of another stack gets to start leaving.
+	grace = 5 * time.Minute
+	// mostMoves bounds the moves under way, and with them the size of the ledger record.
+	mostMoves = 500
+)
+
+// Settings is the Evacuation property. A nil one has the defaults.
+type Settings struct {
+	Services       string
+	TimeoutMinutes *int32
+}
+
+// Mode returns what happens to services that name the provider.
+func (s *Settings) Mode() string {
+	if s == nil {
+		return MoveToReplacement
+	}
+	return cmp.Or(s.Services, MoveToReplacement)
+}
+
+// Timeout returns the time that they have to leave.
+func (s *Settings) Timeout() time.Duration {
+	if s == nil {
+		return step.DefaultTimeout
+	}
+	return step.Minutes(s.TimeoutMinutes, step.DefaultTimeout)
+}
+
+// Moves holds the marks of the moves under way, by a digest of the service's name. It belongs in a memo.
+type Moves map[string]*service.Mark
+
+// Evacuation is the emptying of one provider in one cluster.
+type Evacuation struct {
+	*resource.Session
+	List     *cluster.List
+	Provider string
+	// Heir is the provider that replaces this one, or "".
+	Heir     string
+	Settings *Settings
+	// Managed holds the cluster's Managed Instances providers.
+	Managed []string
+	Moves   *Moves
+}
+
+// Advance is done when no service names the provider. It moves none until all of them can be moved.
+func (e *Evacuation) Advance(ctx context.Context, cursor *Cursor) (step.Result, error) {
+	for {
+		tally, result, err := e.survey(ctx, cursor, e.visit(cursor))
+		switch {
+		case err != nil || result.Waiting():
+			return result, err
+		case tally.Blocked > 0:
+			cursor.Moving = false
+			return e.blocked(tally)
+		case tally.Users == 0:
+			*e.Moves = nil
+			return step.Done, nil
+		case cursor.Moving || tally.Movable == 0:
+			return step.Wait("%s still on %s; %s", count(tally.Users), e.Provider, tally.Example), nil
+		}
+		cursor.Moving = true
+	}
+}
+
+func (e *Evacuation) blocked(tally Tally) (step.Result, error) {
+	if tally.Foreign && e.Elapsed() >= grace {
+		return step.Done, fault.Invalid("the capacity provider %s is still in use in the cluster %s, by %s", e.Provider, e.List.Cluster, tally.blockers())
+	}
+	result := step.Wait("%s is in use by %s", e.Provider, tally.blockers())
+	if left := grace - e.Elapsed(); tally.Foreign && left < 30*time.Second {
+		result = result.After(left)
+	}
+	return result, nil
+}
+
+// Obstacles describes the services that could not be moved, or returns "". It writes nothing.
+func (e *Evacuation) Obstacles(ctx context.Context, cursor *Cursor) (string, step.Result, error) {
+	tally, result, err := e.survey(ctx, cursor, e.visit(cursor))
+	if err != nil || result.Waiting() || tally.Blocked == 0 {
+		return "", result, err
+	}
+	return tally.blockers(), step.Done, nil
+}
+
+// visit returns what to do with each service that uses the provider.
+func (e *Evacuation) visit(cursor *Cursor) func(context.Context, *service.Service) error {
+	return func(ctx context.Context, s *service.Service) error {
+		tally, key := &cursor.Tally, resource.Digest(s.Cluster, s.Name)[:12]
+		if !s.Uses(e.Provider) {
+			delete(*e.Moves, key)
+			return nil
+		}
+		if !s.Active() || !s.Strategy().Names(e.Provider) && (*e.Moves)[key] == nil {
+			tally.add("the service " + s.Name + " is leaving")
+			return nil
+		}
+		move, obstacle, err := e.plan(ctx, s, (*e.Moves)[key])
+		switch {
+		case err != nil:
+			return err
+		case obstacle != "":
+			own := e.Owner.StackID != "" && s.Tag("aws:cloudformation:stack-id") == e.Owner.StackID
+			tally.block(fmt.Sprintf("the service %s (%s)", s.Name, obstacle), !own)
+		case !cursor.Moving || (*e.Moves)[key] == nil && len(*e.Moves) >= mostMoves:
+			tally.add("the service " + s.Name + " waits for its turn")
+			tally.Movable++
+		default:
+			return e.advance(ctx, key, move, tally)
+		}
+		return nil
+	}
+}
+
+func (e *Evacuation) advance(ctx context.Context, key string, move *service.Move, tally *Tally) error {
+	if *e.Moves == nil {
+		*e.Moves = Moves{}
+	}
+	(*e.Moves)[key] = move.Mark
+	result, err := move.Advance(ctx)
+	if move.Mark.By == "" {
+		delete(*e.Moves, key)
+	}
+	if timeout := step.DefaultTimeout + move.Waits; (e.Settings == nil || e.Settings.TimeoutMinutes == nil) && e.Since.Add(timeout).After(e.Deadline) {
+		e.Allow(timeout)
+	}
+	tally.add(cmp.Or(result.Reason, "the service "+move.Service.Name+" is leaving"))
+	// A service that has been deleted meanwhile is leaving too.
+	return ignoreGone(err)
+}
+
+// plan returns the move of a service, or why there is none.
+func (e *Evacuation) plan(ctx context.Context, s *service.Service, mark *service.Mark) (*service.Move, string, error) {
+	move := &service.Move{Run: e.Run, Token: e.Token(), Service: s, Target: s.Strategy(), Mark: cmp.Or(mark, &service.Mark{})}
+	if move.Target.Names(e.Provider) {
+		var obstacle string
+		if move.Target, obstacle = e.target(s); obstacle != "" {
+			return nil, obstacle, nil
+		}
+	}
+	var err error
+	if move.Group, err = e.namedGroup(ctx, s); err != nil || move.Asked() {
+		return move, "", err
+	}
+	obstacle, err := move.Obstacle(ctx)
+	return move, obstacle, err
+}
+
+func (e *Evacuation) target(s *service.Service) (cluster.Strategy, string) {
+	const elsewhere = ": delete it or give it another strategy"
+	var target cluster.Strategy
+	switch mode := e.Settings.Mode(); {
+	case s.Tag(optOutTag) == "never":
+		return nil, "it is tagged " + optOutTag + "=never: move it yourself, or remove the tag"
+	case mode == MoveToDefault:
+		if target = e.List.Default.With(e.Provider, nil); !target.Places() {
+			return nil, "the cluster's default strategy has no other provider with a weight" + elsewhere
+		}
+	case mode == MoveToReplacement && e.Heir != "":
+		target = inherit(s.Strategy(), e.Provider, e.Heir)
+	default:
+		return nil, "its strategy names the provider" + elsewhere
+	}
+	if conflict := target.Conflict(e.Managed); conflict != nil {
+		return nil, conflict.String() + elsewhere
+	}
+	return target, ""
+}
+
+// inherit gives the provider's weight and base to the heir, on top of any that the heir has.
+func inherit(strategy cluster.Strategy, provider, heir string) cluster.Strategy {
+	const maxWeight = 1000
+	share := *strategy.Share(provider)
+	if own := strategy.Share(heir); own != nil {
+		share = cluster.Share{Weight: min(share.Weight+own.Weight, maxWeight), Base: share.Base + own.Base}
+	}
+	return strategy.With(provider, nil).With(heir, &share)
+}
+
+// namedGroup returns the deployment group that a ServiceCapacityProviderStrategy names for the service, or nil.
+func (e *Evacuation) namedGroup(ctx context.Context, s *service.Service) (*service.Group, error) {
+	if s.Controller() != "CODE_DEPLOY" {
+		return nil, nil
+	}
+	item, err := ledger.Get[resource.Record](ctx, e.API, resource.Key("ServiceCapacityProviderStrategy", s.Cluster+"|"+s.Name))
+	if err != nil || !item.Value.Owns() {
+		return nil, err
+	}
+	named, _ := item.Value.Model["CodeDeploy"].(map[string]any)
+	application, _ := named["ApplicationName"].(string)
+	group, _ := named["DeploymentGroupName"].(string)
+	if group == "" {
+		return nil, nil
+	}
+	return &service.Group{ApplicationName: application, DeploymentGroupName: group}, nil
+}

@@ -1,0 +1,144 @@
+package hosts
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/service"
+	"cfn-ecs-capacity/internal/step"
+)
+
+// explainAfter is how long a drain runs before it spends calls on saying what holds it up.
+const explainAfter = 45 * time.Second
+
+// report says how many hosts are left and what holds up one of them.
+func (d *Drain) report(ctx context.Context, p *pass) (step.Result, error) {
+	left := fmt.Sprintf("%d %s left", len(p.staying), plural(len(p.staying), "host"))
+	held := slices.DeleteFunc(slices.Clone(p.staying), func(id string) bool { return d.State.Hosts[id].Empty != 0 })
+	switch {
+	case len(p.staying) == 0:
+		return d.awaitDepartures(), nil
+	case p.unfinished && !d.Expired():
+		return step.More("%s", left), nil
+	case len(held) == 0:
+		return step.More("%s; making sure that %s is empty", left, p.staying[0]).After(confirmAfter + time.Second), nil
+	}
+	id := slices.MaxFunc(held, func(a, b string) int { return p.load(a) - p.load(b) })
+	cause, err := d.holdUp(ctx, p, id)
+	result := step.Wait("%s; %s %s", left, id, cause)
+	if len(held) < len(p.staying) {
+		result = result.After(confirmAfter + time.Second)
+	}
+	return result, err
+}
+
+func (d *Drain) awaitDepartures() step.Result {
+	const message = "the drained hosts are terminating"
+	if slices.ContainsFunc(d.State.IDs(), func(id string) bool { return d.State.Hosts[id].Flags&escorted != 0 }) {
+		return step.Wait(message).After(awsapi.Settle)
+	}
+	var latest moment
+	for _, e := range d.State.Hosts {
+		latest = max(latest, e.Left)
+	}
+	return step.More(message).After(max(awsapi.Settle-d.State.age(latest, d.Now()), 2*time.Second))
+}
+
+func (p *pass) load(id string) int {
+	if host := p.hosts[id]; host != nil {
+		return host.Load()
+	}
+	return -1
+}
+
+func (d *Drain) holdUp(ctx context.Context, p *pass, id string) (string, error) {
+	host := p.hosts[id]
+	if host == nil {
+		return "is in no cluster, and may still be about to join one", nil
+	}
+	tasks, known := p.tasks[id]
+	if !known && (d.Elapsed() < explainAfter && !d.Expired() || !host.closed()) {
+		return fmt.Sprintf("has %d %s", host.Load(), plural(host.Load(), "task")), nil
+	}
+	if !known {
+		found, err := Unstopped(ctx, d.API, []*Host{host})
+		if err != nil {
+			return "", err
+		}
+		tasks = found[host.ARN]
+	}
+	work, err := d.work(ctx, host, tasks)
+	switch {
+	case err != nil:
+		return "", err
+	case len(work) == 0:
+		return "waits for its last tasks to stop", nil
+	case !host.AgentConnected:
+		return fmt.Sprintf("has lost its ECS agent, so the task %s cannot be seen to stop", describe(work[0])), nil
+	}
+	return d.blame(ctx, host, work)
+}
+
+func (d *Drain) blame(ctx context.Context, host *Host, work []types.Task) (string, error) {
+	running := slices.DeleteFunc(slices.Clone(work), stopping)
+	if len(running) == 0 {
+		return fmt.Sprintf("waits for the task %s, which is still stopping", describe(work[0])), nil
+	}
+	if at := slices.IndexFunc(running, standalone); at >= 0 {
+		return fmt.Sprintf("waits for the standalone task %s to end (Drain.StandaloneTasks: STOP would stop it)", describe(running[at])), nil
+	}
+	if protected, err := d.protected(ctx, host, running); protected != "" || err != nil {
+		return protected, err
+	}
+	name := ServiceOf(running[0])
+	count := len(slices.DeleteFunc(slices.Clone(running), func(task types.Task) bool { return ServiceOf(task) != name }))
+	cause := fmt.Sprintf("waits for the service %s to replace %d %s, such as %s", name, count, plural(count, "task"), taskID(running[0]))
+	s, err := service.Find(ctx, d.API, host.Cluster, name)
+	if s != nil && s.Trouble(d.Since) != "" {
+		cause += ": " + s.Trouble(d.Since)
+	} else if s != nil && s.PendingCount > 0 {
+		cause += ": its new tasks have not started, and may have no room elsewhere"
+	}
+	return cause, err
+}
+
+func (d *Drain) protected(ctx context.Context, host *Host, tasks []types.Task) (string, error) {
+	in := &ecs.GetTaskProtectionInput{Cluster: &host.Cluster}
+	for _, task := range tasks[:min(len(tasks), 100)] {
+		in.Tasks = append(in.Tasks, aws.ToString(task.TaskArn))
+	}
+	out, err := d.API.ECS().GetTaskProtection(ctx, in)
+	if err != nil {
+		return "", err
+	}
+	for _, task := range tasks {
+		for _, p := range out.ProtectedTasks {
+			if p.ProtectionEnabled && aws.ToString(p.TaskArn) == aws.ToString(task.TaskArn) {
+				until := aws.ToTime(p.ExpirationDate).UTC().Format(time.RFC3339)
+				return fmt.Sprintf("waits for the task %s, which has task protection until %s", describe(task), until), nil
+			}
+		}
+	}
+	return "", nil
+}
+
+func describe(task types.Task) string {
+	if name := ServiceOf(task); name != "" {
+		return taskID(task) + " of the service " + name
+	}
+	return fmt.Sprintf("%s (%s)", taskID(task), awsapi.Name(aws.ToString(task.TaskDefinitionArn)))
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return noun
+	}
+	return noun + "s"
+}

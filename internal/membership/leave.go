@@ -1,0 +1,117 @@
+package membership
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"cfn-ecs-capacity/internal/cluster"
+	"cfn-ecs-capacity/internal/evacuation"
+	"cfn-ecs-capacity/internal/provider"
+	"cfn-ecs-capacity/internal/step"
+)
+
+// Advice is the way out of an evacuation that has timed out.
+const Advice = "Move or delete what is named and try again, or raise Evacuation.TimeoutMinutes"
+
+// inUseGap spaces the puts that find the provider in use, since every cluster of the account shares one put a second.
+const inUseGap = 10 * time.Second
+
+// Cursor is a departure's progress.
+type Cursor struct {
+	Evacuation evacuation.Cursor `json:"evacuation,omitzero"`
+	// Empty says that the last survey found no service on the provider.
+	Empty bool `json:"empty,omitempty"`
+}
+
+// Evacuate is done when no service of the cluster names the provider.
+func (m *Membership) Evacuate(ctx context.Context) (step.Result, error) {
+	cursor, err := step.Cursor[Cursor](m.Run)
+	if err != nil {
+		return step.Done, err
+	}
+	return m.evacuate(ctx, cursor)
+}
+
+func (m *Membership) evacuate(ctx context.Context, cursor *Cursor) (step.Result, error) {
+	list, err := cluster.Find(ctx, m.API, m.Cluster)
+	if err != nil || !list.Has(m.Provider) {
+		return step.Done, err
+	}
+	heir, err := m.relative(ctx, list)
+	if err != nil {
+		return step.Done, err
+	}
+	if heir == nil {
+		heir = &Relative{}
+	}
+	// Services that go to the default strategy go to it as it will be.
+	e, err := m.evacuation(ctx, list.With(m.leaving(heir.Provider)[1:]...), m.Provider, heir.Provider, m.Evacuation)
+	if err != nil {
+		return step.Done, err
+	}
+	return e.Advance(ctx, &cursor.Evacuation)
+}
+
+func (m *Membership) evacuation(ctx context.Context, list *cluster.List, from, heir string, settings *evacuation.Settings) (*evacuation.Evacuation, error) {
+	e := &evacuation.Evacuation{Session: m.Session, List: list, Provider: from, Heir: heir, Settings: settings, Moves: &m.Memo.Moves}
+	var err error
+	if cluster.IsFargate(from) && heir != "" || settings.Mode() == evacuation.MoveToDefault {
+		e.Managed, err = provider.ManagedInstances(ctx, m.API, list.Providers)
+	}
+	return e, err
+}
+
+// leaving returns the edits that take the provider out. On rollback the heir is the predecessor, and gets its default
+// entry back.
+func (m *Membership) leaving(heir string) []cluster.Edit {
+	edits := []cluster.Edit{{Verb: cluster.Detach, Provider: m.Provider}}
+	if took := m.Memo.Took; took != nil && took.CapacityProvider == heir {
+		edits = append(edits, cluster.Edit{Verb: cluster.Reshare, Provider: heir, Share: &took.Share})
+	}
+	return edits
+}
+
+// Leave evacuates the provider and takes it out of the cluster.
+func (m *Membership) Leave(ctx context.Context) (step.Result, error) {
+	cursor, err := step.Cursor[Cursor](m.Run)
+	if err != nil {
+		return step.Done, err
+	}
+	return m.LeaveFrom(ctx, cursor)
+}
+
+// LeaveFrom is Leave for a step that keeps the cursor itself.
+func (m *Membership) LeaveFrom(ctx context.Context, cursor *Cursor) (step.Result, error) {
+	if !cursor.Empty {
+		if result, err := m.evacuate(ctx, cursor); err != nil || result.Waiting() {
+			return result, err
+		}
+		cursor.Empty = true
+	}
+	heir, err := m.heirToHandBack(ctx)
+	if err != nil {
+		return step.Done, err
+	}
+	result, err := cluster.Apply(ctx, m.Run, m.Token(), m.Cluster, m.leaving(heir)...)
+	switch {
+	case errors.Is(err, cluster.ErrNoCluster):
+		return step.Done, nil
+	case errors.Is(err, cluster.ErrInUse):
+		*cursor = Cursor{}
+		return step.Wait("ECS says that %s is in use, and no active service names it: a deleted service is still "+
+			"draining, or a standalone task runs on it", m.Provider).After(max(inUseGap, min(m.Elapsed()/8, time.Minute))), nil
+	}
+	return result, err
+}
+
+func (m *Membership) heirToHandBack(ctx context.Context) (string, error) {
+	if m.Memo.Took == nil {
+		return "", nil
+	}
+	heir, err := m.relative(ctx, &cluster.List{Providers: []string{m.Memo.Took.CapacityProvider}})
+	if err != nil || heir == nil {
+		return "", err
+	}
+	return heir.Provider, nil
+}

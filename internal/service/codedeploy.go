@@ -1,0 +1,240 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/codedeploy"
+	"github.com/aws/aws-sdk-go-v2/service/codedeploy/types"
+
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/step"
+)
+
+// Group names a CodeDeploy deployment group.
+type Group struct {
+	ApplicationName     string
+	DeploymentGroupName string
+}
+
+// unmovable is an obstacle, as an error.
+type unmovable string
+
+func (u unmovable) Error() string { return string(u) }
+
+var unfinished = []types.DeploymentStatus{
+	types.DeploymentStatusCreated, types.DeploymentStatusQueued, types.DeploymentStatusInProgress,
+	types.DeploymentStatusBaking, types.DeploymentStatusReady,
+}
+
+func (m *Move) codeDeployObstacle(ctx context.Context) (string, error) {
+	err := m.findGroup(ctx)
+	if err == nil {
+		_, err = m.appSpec(ctx)
+	}
+	if obstacle, ok := errors.AsType[unmovable](err); ok {
+		return string(obstacle), nil
+	}
+	return "", err
+}
+
+// lastDeployment returns the deployment that made the service's primary task set, or nil if CodeDeploy did not make it.
+func (m *Move) lastDeployment(ctx context.Context) (*types.DeploymentInfo, error) {
+	set := m.Service.primarySet()
+	if set == nil || !strings.HasPrefix(aws.ToString(set.ExternalId), "d-") {
+		return nil, nil
+	}
+	return m.deployment(ctx, *set.ExternalId)
+}
+
+func (m *Move) deployment(ctx context.Context, id string) (*types.DeploymentInfo, error) {
+	out, err := m.API.CodeDeploy().GetDeployment(ctx, &codedeploy.GetDeploymentInput{DeploymentId: &id})
+	if err != nil {
+		return nil, awsapi.Tolerate(err, fault.NotFound)
+	}
+	return out.DeploymentInfo, nil
+}
+
+// findGroup sets Group and Waits. CodeDeploy has no look-up from a service to its group, but a task set that it made
+// carries the deployment's id (ECS API Reference, TaskSet).
+func (m *Move) findGroup(ctx context.Context) error {
+	if m.Group == nil {
+		last, err := m.lastDeployment(ctx)
+		if err != nil {
+			return err
+		}
+		if last == nil {
+			return unmovable("CodeDeploy has not deployed it yet, so its deployment group cannot be found: deploy it once, or " +
+				"name the group in the CodeDeploy property of a ServiceCapacityProviderStrategy for it")
+		}
+		m.Group = &Group{aws.ToString(last.ApplicationName), aws.ToString(last.DeploymentGroupName)}
+	}
+	name := m.Group.ApplicationName + "/" + m.Group.DeploymentGroupName
+	out, err := m.API.CodeDeploy().GetDeploymentGroup(ctx, &codedeploy.GetDeploymentGroupInput{
+		ApplicationName: &m.Group.ApplicationName, DeploymentGroupName: &m.Group.DeploymentGroupName,
+	})
+	if awsapi.Means(err, fault.NotFound) {
+		return unmovable("its CodeDeploy deployment group " + name + " does not exist: create it, or correct the CodeDeploy property")
+	}
+	if err != nil {
+		return err
+	}
+	m.Waits = waits(out.DeploymentGroupInfo.BlueGreenDeploymentConfiguration)
+	for _, s := range out.DeploymentGroupInfo.EcsServices {
+		if awsapi.Name(aws.ToString(s.ClusterName)) == m.Service.Cluster && awsapi.Name(aws.ToString(s.ServiceName)) == m.Service.Name {
+			return nil
+		}
+	}
+	return unmovable("the CodeDeploy deployment group " + name + " deploys another service: correct the CodeDeploy property")
+}
+
+func waits(configuration *types.BlueGreenDeploymentConfiguration) time.Duration {
+	var minutes int32
+	if configuration != nil && configuration.DeploymentReadyOption != nil {
+		minutes += configuration.DeploymentReadyOption.WaitTimeInMinutes
+	}
+	if configuration != nil && configuration.TerminateBlueInstancesOnDeploymentSuccess != nil {
+		minutes += configuration.TerminateBlueInstancesOnDeploymentSuccess.TerminationWaitTimeInMinutes
+	}
+	return time.Duration(minutes) * time.Minute
+}
+
+func (m *Move) advanceCodeDeploy(ctx context.Context) (step.Result, error) {
+	s := m.Service
+	if !m.Asked() && s.Strategy().Equal(m.Target) && len(s.TaskSets) <= 1 {
+		return step.Done, nil
+	}
+	result, err := m.deployThroughGroup(ctx)
+	if obstacle, ok := errors.AsType[unmovable](err); ok {
+		return step.Done, fault.Invalid("the service %s cannot be moved: %s", s.Name, obstacle)
+	}
+	return result, err
+}
+
+func (m *Move) deployThroughGroup(ctx context.Context) (step.Result, error) {
+	if err := m.findGroup(ctx); err != nil {
+		return step.Done, err
+	}
+	if m.Asked() && m.Mark.Deployment == "" {
+		if err := m.findLost(ctx); err != nil {
+			return step.Done, err
+		}
+	}
+	if m.Started() {
+		return m.follow(ctx)
+	}
+	if m.Asked() && m.Now().Sub(m.Mark.time()) < lostAfter {
+		return step.Wait("CodeDeploy does not show the deployment of the service %s yet", m.Service.Name), nil
+	}
+	running, err := m.deployments(ctx, &codedeploy.ListDeploymentsInput{IncludeOnlyStatuses: unfinished})
+	switch {
+	case err != nil:
+		return step.Done, err
+	case len(running) > 0:
+		return m.makeWay(ctx, running[0])
+	case m.Service.Strategy().Equal(m.Target):
+		return step.Done, nil
+	}
+	return m.start(ctx, m.createDeployment)
+}
+
+func (m *Move) deployments(ctx context.Context, in *codedeploy.ListDeploymentsInput) ([]*types.DeploymentInfo, error) {
+	in.ApplicationName, in.DeploymentGroupName = &m.Group.ApplicationName, &m.Group.DeploymentGroupName
+	var found []*types.DeploymentInfo
+	for pages := codedeploy.NewListDeploymentsPaginator(m.API.CodeDeploy(), in); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, id := range page.Deployments {
+			d, err := m.deployment(ctx, id)
+			if err != nil {
+				return nil, err
+			}
+			if d != nil {
+				found = append(found, d)
+			}
+		}
+	}
+	return found, nil
+}
+
+// signature starts the description of the deployment that the mark stands for.
+func (m *Move) signature() string { return "ecs-capacity " + m.Mark.By + ": " }
+
+func (m *Move) description() string { return m.signature() + "move to " + m.Target.String() }
+
+func (m *Move) findLost(ctx context.Context) error {
+	recent, err := m.deployments(ctx, &codedeploy.ListDeploymentsInput{
+		CreateTimeRange: &types.TimeRange{Start: aws.Time(m.Mark.time().Add(-lostAfter))},
+	})
+	for _, d := range recent {
+		if strings.HasPrefix(aws.ToString(d.Description), m.signature()) {
+			m.Mark.Deployment = aws.ToString(d.DeploymentId)
+		}
+	}
+	return err
+}
+
+// makeWay waits for someone else's deployment. One from an earlier operation of ours is taken over if it has the same
+// target, and rolled back otherwise.
+func (m *Move) makeWay(ctx context.Context, running *types.DeploymentInfo) (step.Result, error) {
+	id, description := aws.ToString(running.DeploymentId), aws.ToString(running.Description)
+	switch {
+	case id != m.Mark.Deployment && !strings.HasPrefix(description, m.signature()):
+		return step.Wait("the service %s is in the middle of someone else's deployment, %s", m.Service.Name, id), nil
+	case strings.HasSuffix(description, ": move to "+m.Target.String()):
+		m.Mark.By, m.Mark.Deployment = m.by(), id
+		return m.follow(ctx)
+	}
+	_, err := m.API.CodeDeploy().StopDeployment(ctx, &codedeploy.StopDeploymentInput{DeploymentId: &id, AutoRollbackEnabled: aws.Bool(true)})
+	if awsapi.Is(err, "DeploymentAlreadyCompletedException") {
+		err = nil
+	}
+	return step.Wait("rolling back the earlier deployment %s of the service %s", id, m.Service.Name).After(awsapi.Settle), err
+}
+
+func (m *Move) createDeployment(ctx context.Context) (string, error) {
+	content, err := m.appSpec(ctx)
+	if err != nil {
+		return "", err
+	}
+	out, err := m.API.CodeDeploy().CreateDeployment(ctx, &codedeploy.CreateDeploymentInput{
+		ApplicationName: &m.Group.ApplicationName, DeploymentGroupName: &m.Group.DeploymentGroupName,
+		Description: aws.String(m.description()),
+		Revision: &types.RevisionLocation{
+			RevisionType: types.RevisionLocationTypeAppSpecContent, AppSpecContent: &types.AppSpecContent{Content: &content},
+		},
+	})
+	if err != nil {
+		return "", err
+	}
+	return aws.ToString(out.DeploymentId), nil
+}
+
+func (m *Move) follow(ctx context.Context) (step.Result, error) {
+	subject := fmt.Sprintf("the CodeDeploy deployment %s of the service %s", m.Mark.Deployment, m.Service.Name)
+	d, err := m.deployment(ctx, m.Mark.Deployment)
+	switch {
+	case err != nil || d == nil:
+		return step.Wait("%s does not show yet", subject), err
+	case d.Status == types.DeploymentStatusFailed || d.Status == types.DeploymentStatusStopped:
+		reason := m.Service.Trouble(m.Mark.time())
+		if d.ErrorInformation != nil {
+			reason = aws.ToString(d.ErrorInformation.Message) + " " + reason
+		}
+		return step.Done, fault.New(fault.NotStabilized, "%s ended as %s: %s The service stays where it was", subject, d.Status, reason)
+	case d.Status == types.DeploymentStatusReady:
+		return step.Wait("%s waits for someone to reroute traffic (ContinueDeployment)", subject), nil
+	case d.Status != types.DeploymentStatusSucceeded:
+		return step.Wait("%s is %s", subject, d.Status), nil
+	case !m.Service.Strategy().Equal(m.Target):
+		return step.Wait("%s has succeeded, but the service is on %s", subject, m.Service.Strategy()), nil
+	}
+	return step.Done, nil
+}

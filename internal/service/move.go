@@ -1,0 +1,201 @@
+package service
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/cluster"
+	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/step"
+)
+
+// lostAfter is how long a request to deploy must leave no trace before it counts as never made.
+const lostAfter = awsapi.CallTimeout + 2*awsapi.Settle
+
+// Mark records that a deployment was asked for. Neither UpdateService nor CreateDeployment takes a client token, so it
+// is saved before the call, and a replay looks for that deployment instead of starting another.
+type Mark struct {
+	// By is the start of the operation's token.
+	By string `json:"by,omitempty"`
+	At int64  `json:"at,omitempty"`
+	// Deployment is the deployment's id, once known.
+	Deployment string `json:"id,omitempty"`
+}
+
+func (m *Mark) time() time.Time { return time.Unix(m.At, 0) }
+
+// Move takes one service to a strategy with at most one deployment.
+type Move struct {
+	*step.Run
+	// Token names the operation.
+	Token   string
+	Service *Service
+	// Target is empty for a return to the service's launch type.
+	Target cluster.Strategy
+	// Group, when set, is the service's CodeDeploy deployment group.
+	Group *Group
+	// Mark lives in the caller's memo. One left by an earlier operation makes that deployment ours to supersede.
+	Mark *Mark
+	// Waits is set to the time that the CodeDeploy deployment group adds to a deployment.
+	Waits time.Duration
+}
+
+func (m *Move) by() string { return m.Token[:min(len(m.Token), 12)] }
+
+// Asked reports whether this operation has asked for the deployment, or may have.
+func (m *Move) Asked() bool { return m.Mark.By == m.by() }
+
+// Started reports whether this operation's deployment is known to exist.
+func (m *Move) Started() bool { return m.Asked() && m.Mark.Deployment != "" }
+
+// Obstacle says why the service cannot be moved, with the way out, or returns "". It writes nothing.
+func (m *Move) Obstacle(ctx context.Context) (string, error) {
+	s := m.Service
+	switch {
+	case s.SchedulingStrategy == types.SchedulingStrategyDaemon:
+		return "it is a DAEMON service, which runs on every host and cannot have a strategy", nil
+	case s.Controller() == types.DeploymentControllerTypeExternal:
+		return "it has an EXTERNAL deployment controller, so its task sets hold the strategy: make a new task set with that controller", nil
+	case slices.ContainsFunc(s.LoadBalancers, func(lb types.LoadBalancer) bool { return lb.TargetGroupArn == nil && lb.LoadBalancerName != nil }):
+		return "it is behind a Classic Load Balancer, which rules out a strategy: move it to a target group", nil
+	}
+	if obstacle, err := m.incompatibility(ctx); obstacle != "" || err != nil {
+		return obstacle, err
+	}
+	if s.Controller() == types.DeploymentControllerTypeCodeDeploy && !s.Strategy().Equal(m.Target) {
+		return m.codeDeployObstacle(ctx)
+	}
+	return "", nil
+}
+
+func (m *Move) incompatibility(ctx context.Context) (string, error) {
+	if len(m.Target) == 0 || m.Service.OnFargate() || !cluster.IsFargate(m.Target[0].CapacityProvider) {
+		return "", nil
+	}
+	out, err := m.API.ECS().DescribeTaskDefinition(ctx, &ecs.DescribeTaskDefinitionInput{TaskDefinition: m.Service.TaskDefinition})
+	if err != nil {
+		return "", err
+	}
+	if definition := out.TaskDefinition; !slices.Contains(slices.Concat(definition.Compatibilities, definition.RequiresCompatibilities), types.CompatibilityFargate) {
+		return "its task definition cannot run on Fargate: deploy one that can, or choose another provider", nil
+	}
+	return "", nil
+}
+
+// Advance starts the deployment when it is this move's turn, and is done when the target is in force and the service
+// has no tasks under another strategy.
+func (m *Move) Advance(ctx context.Context) (step.Result, error) {
+	if m.Service.Controller() == types.DeploymentControllerTypeCodeDeploy {
+		return m.advanceCodeDeploy(ctx)
+	}
+	s := m.Service
+	if m.Asked() && m.Mark.Deployment == "" {
+		if d := s.deployment(m.askedFor); d != nil {
+			m.Mark.Deployment = aws.ToString(d.Id)
+		}
+	}
+	unseen := m.Now().Sub(m.Mark.time()) < lostAfter
+	switch ours := s.deployment(m.marked); {
+	case m.Started() && ours != nil && ours.RolloutState == types.DeploymentRolloutStateFailed:
+		return step.Done, m.undone(ours)
+	case s.Strategy().Equal(m.Target):
+		return m.rollout(), nil
+	case m.Asked() && unseen && ours == nil:
+		return step.Wait("ECS does not show the deployment of the service %s yet", s.Name), nil
+	case m.Started():
+		// A circuit breaker leaves a steady service behind, so steadiness proves nothing.
+		return step.Done, m.undone(ours)
+	case m.othersDeployment() != nil:
+		return step.Wait("the service %s is in the middle of someone else's deployment, %s", s.Name, aws.ToString(s.primary().Id)), nil
+	}
+	return m.start(ctx, m.updateService)
+}
+
+func (m *Move) marked(d types.Deployment) bool { return aws.ToString(d.Id) == m.Mark.Deployment }
+
+// madeAtMark recognises a deployment whose id was lost with the reply.
+func (m *Move) madeAtMark(d types.Deployment) bool {
+	return m.Mark.Deployment == "" && aws.ToTime(d.CreatedAt).Sub(m.Mark.time()).Abs() < lostAfter
+}
+
+func (m *Move) askedFor(d types.Deployment) bool {
+	return m.madeAtMark(d) && cluster.StrategyOf(d.CapacityProviderStrategy).Equal(m.Target)
+}
+
+func (m *Move) othersDeployment() *types.Deployment {
+	d := m.Service.primary()
+	if d == nil || d.RolloutState != types.DeploymentRolloutStateInProgress || m.marked(*d) || !m.Asked() && m.madeAtMark(*d) {
+		return nil
+	}
+	return d
+}
+
+func (m *Move) undone(ours *types.Deployment) error {
+	reason := m.Service.Trouble(m.Mark.time())
+	if ours != nil && ours.RolloutState == types.DeploymentRolloutStateFailed {
+		reason = aws.ToString(ours.RolloutStateReason) + " " + reason
+	}
+	if reason == "" {
+		reason = "it was rolled back or replaced by another deployment."
+	}
+	return fault.New(fault.NotStabilized, "the deployment of the service %s to %s did not succeed: %s Check that the "+
+		"providers have room for its tasks", m.Service.Name, m.Target, reason)
+}
+
+// rollout waits for the deployments that are left once the target is in force.
+func (m *Move) rollout() step.Result {
+	s, left := m.Service, int32(0)
+	for _, d := range s.Deployments {
+		if !cluster.StrategyOf(d.CapacityProviderStrategy).Equal(m.Target) {
+			left += d.RunningCount + d.PendingCount
+		}
+	}
+	primary := s.primary()
+	unfinished := primary != nil && m.marked(*primary) && primary.RolloutState == types.DeploymentRolloutStateInProgress
+	if left == 0 && !unfinished {
+		return step.Done
+	}
+	result := step.Wait("the service %s is moving to %s, with %d of its old tasks left", s.Name, m.Target, left)
+	if trouble := s.Trouble(m.Since); trouble != "" {
+		result.Reason += ": " + trouble
+	}
+	return result
+}
+
+func (m *Move) start(ctx context.Context, deploy func(context.Context) (string, error)) (step.Result, error) {
+	earlier := *m.Mark
+	*m.Mark = Mark{By: m.by(), At: m.Now().Unix()}
+	if err := m.Save(ctx); err != nil {
+		*m.Mark = earlier
+		return step.Done, err
+	}
+	id, err := deploy(ctx)
+	if m.Mark.Deployment = id; err != nil && !awsapi.MayHaveLanded(err) {
+		*m.Mark = earlier
+	}
+	return step.Wait("the service %s is moving to %s", m.Service.Name, m.Target), err
+}
+
+// updateService changes the strategy, which ECS accepts only together with a forced deployment (aws/aws-cdk#36563).
+func (m *Move) updateService(ctx context.Context) (string, error) {
+	out, err := m.API.ECS().UpdateService(ctx, &ecs.UpdateServiceInput{
+		Cluster: &m.Service.Cluster, Service: &m.Service.Name, CapacityProviderStrategy: m.Target.Items(), ForceNewDeployment: true,
+	})
+	if err != nil || out.Service == nil {
+		return "", err
+	}
+	if primary := (&Service{Service: *out.Service}).primary(); primary != nil {
+		return aws.ToString(primary.Id), nil
+	}
+	return "", nil
+}
+
+func (m *Move) staysOnFargate() bool {
+	return m.Service.OnFargate() && (len(m.Target) == 0 || cluster.IsFargate(m.Target[0].CapacityProvider))
+}

@@ -1,0 +1,149 @@
+// Package service reads ECS services and moves them from one capacity provider strategy to another.
+package service
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/cluster"
+	"cfn-ecs-capacity/internal/fault"
+)
+
+// Service is a service that is active or still draining.
+type Service struct {
+	types.Service
+	Cluster, Name string
+}
+
+// Find returns the service, or nil if it has been deleted or never was.
+func Find(ctx context.Context, api *awsapi.Clients, clusterName, name string) (*Service, error) {
+	found, err := Describe(ctx, api, clusterName, []string{name})
+	if err != nil || len(found) == 0 || !found[0].Active() {
+		return nil, err
+	}
+	return found[0], nil
+}
+
+// Describe returns those of the named services that are not INACTIVE, in order of name.
+func Describe(ctx context.Context, api *awsapi.Clients, clusterName string, names []string) ([]*Service, error) {
+	var found []*Service
+	for batch := range slices.Chunk(names, 10) {
+		out, err := api.ECS().DescribeServices(ctx, &ecs.DescribeServicesInput{
+			Cluster: &clusterName, Services: batch, Include: []types.ServiceField{types.ServiceFieldTags},
+		})
+		if err != nil {
+			return nil, awsapi.Tolerate(err, fault.NotFound)
+		}
+		for _, s := range out.Services {
+			if aws.ToString(s.Status) != "INACTIVE" {
+				found = append(found, &Service{s, clusterName, aws.ToString(s.ServiceName)})
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b *Service) int { return strings.Compare(a.Name, b.Name) })
+	return found, nil
+}
+
+// Daemons returns the names of the cluster's DAEMON services.
+func Daemons(ctx context.Context, api *awsapi.Clients, clusterName string) ([]string, error) {
+	var names []string
+	pages := ecs.NewListServicesPaginator(api.ECS(), &ecs.ListServicesInput{
+		Cluster: &clusterName, SchedulingStrategy: types.SchedulingStrategyDaemon, MaxResults: aws.Int32(100),
+	})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return nil, awsapi.Tolerate(err, fault.NotFound)
+		}
+		for _, arn := range page.ServiceArns {
+			names = append(names, awsapi.Name(arn))
+		}
+	}
+	slices.Sort(names)
+	return names, nil
+}
+
+// Active reports whether the service has not been deleted.
+func (s *Service) Active() bool { return aws.ToString(s.Status) == "ACTIVE" }
+
+// Controller returns who deploys the service.
+func (s *Service) Controller() types.DeploymentControllerType {
+	if s.DeploymentController == nil {
+		return types.DeploymentControllerTypeEcs
+	}
+	return s.DeploymentController.Type
+}
+
+// Strategy returns the strategy in force. It is empty for a service on a launch type.
+func (s *Service) Strategy() cluster.Strategy {
+	if set := s.primarySet(); set != nil {
+		return cluster.StrategyOf(set.CapacityProviderStrategy)
+	}
+	return cluster.StrategyOf(s.CapacityProviderStrategy)
+}
+
+// Uses reports whether the service, or any deployment or task set that it still has, names the provider.
+func (s *Service) Uses(provider string) bool {
+	names := func(items []types.CapacityProviderStrategyItem) bool {
+		return cluster.StrategyOf(items).Names(provider)
+	}
+	return s.Strategy().Names(provider) ||
+		slices.ContainsFunc(s.Deployments, func(d types.Deployment) bool { return names(d.CapacityProviderStrategy) }) ||
+		slices.ContainsFunc(s.TaskSets, func(t types.TaskSet) bool { return names(t.CapacityProviderStrategy) })
+}
+
+// OnFargate reports whether the service's tasks run on Fargate.
+func (s *Service) OnFargate() bool {
+	if strategy := s.Strategy(); len(strategy) > 0 {
+		return cluster.IsFargate(strategy[0].CapacityProvider)
+	}
+	return s.LaunchType == types.LaunchTypeFargate
+}
+
+// Tag returns the value of a tag, or "".
+func (s *Service) Tag(key string) string {
+	for _, tag := range s.Tags {
+		if aws.ToString(tag.Key) == key {
+			return aws.ToString(tag.Value)
+		}
+	}
+	return ""
+}
+
+// Trouble returns ECS's latest complaint about the service since the given time, or "".
+func (s *Service) Trouble(since time.Time) string {
+	var latest types.ServiceEvent
+	for _, event := range s.Events {
+		message, at := aws.ToString(event.Message), aws.ToTime(event.CreatedAt)
+		complains := strings.Contains(message, "unable to") || strings.Contains(message, "failed")
+		if complains && !at.Before(since) && at.After(aws.ToTime(latest.CreatedAt)) {
+			latest = event
+		}
+	}
+	return aws.ToString(latest.Message)
+}
+
+func (s *Service) primary() *types.Deployment {
+	return s.deployment(func(d types.Deployment) bool { return aws.ToString(d.Status) == "PRIMARY" })
+}
+
+func (s *Service) deployment(match func(types.Deployment) bool) *types.Deployment {
+	if at := slices.IndexFunc(s.Deployments, match); at >= 0 {
+		return &s.Deployments[at]
+	}
+	return nil
+}
+
+func (s *Service) primarySet() *types.TaskSet {
+	if at := slices.IndexFunc(s.TaskSets, func(t types.TaskSet) bool { return aws.ToString(t.Status) == "PRIMARY" }); at >= 0 {
+		return &s.TaskSets[at]
+	}
+	return nil
+}
