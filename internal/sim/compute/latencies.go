@@ -5,13 +5,13 @@ import "time"
 // Latencies says how long the simulated services take. The zero value stands
 // for DefaultLatencies; in any other value every field counts, zero included.
 type Latencies struct {
-	// StaleCluster is the age of a stale read of a cluster. It exceeds ClusterBusy,
+	// StaleCluster is the greatest age of a stale read of a cluster. It exceeds ClusterBusy,
 	// so that a put built from such a read can be accepted.
 	StaleCluster time.Duration
-	// StaleSettings is the age of a stale read of a provider, a service, a group,
+	// StaleSettings is the greatest age of a stale read of a provider, a service, a group,
 	// an EC2 instance or a CodeDeploy deployment.
 	StaleSettings time.Duration
-	// StaleTasks is the age of a stale read of a task or a container instance,
+	// StaleTasks is the greatest age of a stale read of a task or a container instance,
 	// and the longest that anything new can be missing from reads.
 	StaleTasks time.Duration
 

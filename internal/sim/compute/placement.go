@@ -227,7 +227,7 @@ func (p *placer) rank(rule int, h *hostHeap, c candidate) int {
 	case field == "MEMORY":
 		return c.size.memory - c.cur.used.memory
 	case field == "":
-		return int(scramble(uint64(c.position<<20+len(c.tasks)+1)) >> 40) //nolint:gosec // Any 24 bits will do.
+		return int(scramble(uint64(c.position<<20+len(c.tasks)+1)) >> 40)
 	}
 	return c.siblings
 }

@@ -53,11 +53,15 @@ type moment struct{ state, births time.Time }
 
 func (w *World) present() moment { return moment{w.now(), w.now()} }
 
-// moment returns what a call sees: the present, or for a stale read the world as
-// it was age ago. AWS gives no bound (ECS API Reference, RunTask); ours are in Latencies.
-func (w *World) moment(c *cloud.Call, age time.Duration) moment {
+// moment returns what a call sees: the present, or for a stale read the recent past. AWS gives no bound (ECS
+// API Reference, RunTask). Ours is oldest, from Latencies, which a read reaches at the gateway's longest lag.
+func (w *World) moment(c *cloud.Call, oldest time.Duration) moment {
 	if !c.Stale {
 		return w.present()
+	}
+	age := oldest
+	if c.Lag < w.gw.MaxLag {
+		age = time.Duration(float64(oldest) * float64(c.Lag) / float64(w.gw.MaxLag))
 	}
 	return moment{w.now().Add(-age), w.now().Add(-min(age, w.lat.StaleTasks))}
 }

@@ -157,7 +157,7 @@ func valueOr[T any](p *T, fallback T) T {
 
 func str(p *string) string { return aws.ToString(p) }
 
-func count32(n int) int32 { return int32(n) } //nolint:gosec // Counts stay far below 2^31.
+func count32(n int) int32 { return int32(n) }
 
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
