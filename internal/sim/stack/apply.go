@@ -222,7 +222,8 @@ func (o *Operation) rollBack() Status {
 }
 
 // restore undoes an update, a failed or cancelled one too, by an update with the properties swapped (assumed).
-// A replacement needs no call: the old resource is still there.
+// A replacement needs no call: the old resource is still there. The old attributes stay, so a launch template's
+// LatestVersionNumber remains the version that its groups go back to.
 func (o *Operation) restore(old, next *Resource) bool {
 	if next == nil || !next.updated || next.supersedes(old) && !o.runner.gateway.Quirk(QuirkRollbackByUpdate) {
 		return true

@@ -16,7 +16,7 @@ import (
 )
 
 // ServiceTokenExport is the name under which an installation exports the custom function's ARN. Every runner has it.
-const ServiceTokenExport = "ecs-capacity-service-token"
+const ServiceTokenExport = "ecs-capacity-service-token" //nolint:gosec // A name, not a secret.
 
 // The protocol is that of the CloudFormation User Guide, "Custom resource request and response reference".
 const (

@@ -26,7 +26,7 @@ const (
 
 var retriableCodes = []string{"Throttling", "NetworkFailure", "ServiceInternalError", "ResourceConflict"}
 
-var errTimedOut = errors.New("Resource timed out waiting for completion") //nolint:staticcheck // CloudFormation's words.
+var errTimedOut = errors.New("Resource timed out waiting for completion") // CloudFormation's words.
 
 // exchange is one operation of one handler: its invocations from the first to the final answer.
 type exchange struct {

@@ -105,7 +105,7 @@ func (nativeProvider) takesStackTags() bool { return false }
 // cancelled words the end of a context as CloudFormation does.
 func cancelled(err error, what string) error {
 	if errors.Is(err, context.Canceled) {
-		return errors.New("Resource " + what + " cancelled") //nolint:staticcheck // CloudFormation's words.
+		return errors.New("Resource " + what + " cancelled")
 	}
 	return err
 }

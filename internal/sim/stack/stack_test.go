@@ -11,6 +11,7 @@ import (
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/sim"
 	"cfn-ecs-capacity/internal/sim/stack"
 )
 
@@ -252,4 +253,19 @@ func TestTheStewardRunsEveryMinute(t *testing.T) {
 	}})
 	w.Loop.Wait(nil, 10*time.Minute+time.Second)
 	assert.Equal(t, stack.Stats{StewardRuns: 10, StewardFailures: 1, LastStewardFailure: "trouble"}, w.Stats())
+}
+
+func TestTheRealHandlersServeByDefault(t *testing.T) {
+	for _, custom := range []bool{false, true} {
+		w := &world{t: t, Account: sim.New(sim.Options{})}
+		t.Cleanup(w.Close)
+		w.Runner = stack.New(w.Gateway, stack.Options{Custom: custom})
+		w.create("s", "  Cluster: {Type: AWS::ECS::Cluster}",
+			"  Spot: {Type: Acme::ECS::ClusterCapacityProvider, Properties: {Cluster: !Ref Cluster, CapacityProvider: FARGATE_SPOT}}",
+			"Outputs: {Provider: {Value: !GetAtt Spot.CapacityProviderName}}")
+		assert.Equal(t, "FARGATE_SPOT", w.Stack("s").Outputs()["Provider"])
+		require.NoError(t, w.Delete("s").Err())
+		assert.Empty(t, w.Violations())
+		assert.Empty(t, w.Gateway.Refusals())
+	}
 }

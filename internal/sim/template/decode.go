@@ -10,14 +10,15 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
+// CloudFormation's own quotas (CloudFormation User Guide, "Understand CloudFormation quotas").
 const (
-	// MaxBytes and MaxResources are CloudFormation's own quotas (CloudFormation User Guide, "Understand
-	// CloudFormation quotas").
-	MaxBytes     = 1 << 20
-	MaxResources = 500
-
+	MaxBytes      = 1 << 20
+	MaxResources  = 500
 	maxParameters = 200
 	maxOutputs    = 200
+)
+
+const (
 	// maxKeys keeps look-ups and suggestions quick. It is well over any quota on a section.
 	maxKeys = 2000
 	// maxDepth keeps runaway nesting from exhausting the stack. Real templates stay under 30.

@@ -45,7 +45,7 @@ type output struct {
 
 // Load reads and parses a file. Faults in the template are returned as Problems.
 func Load(path string) (*Template, error) {
-	file, err := os.Open(path) //nolint:gosec // Reading the file that the user names is the job.
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

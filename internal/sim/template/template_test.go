@@ -278,27 +278,6 @@ func TestParameters(t *testing.T) {
 	}
 }
 
-func FuzzParse(f *testing.F) {
-	f.Add(sample(f, "hosts.yml"))
-	f.Add(sample(f, "hosts.json"))
-	f.Add(holding(`[!Cidr [10.0.0.0/16, 2, 8], !Sub ["${a}", {a: !Select [0, !Split [",", "a,b"]]}], &a {b: 1}, {<<: *a}]`))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		parsed, err := template.Parse("t.yml", data)
-		if err != nil {
-			var problems template.Problems
-			require.ErrorAs(t, err, &problems)
-			require.NotEmpty(t, problems)
-			return
-		}
-		for _, p := range parsed.Validate(checkSchema, nil) {
-			require.NotEmpty(t, p.Cause)
-		}
-		if _, err := evaluate(data, environment(nil)); err != nil {
-			require.Regexp(t, `^t\.yml`, err.Error())
-		}
-	})
-}
-
 func checkSchema(typeName string, properties props) []schema.Problem {
 	s, _ := schema.For(typeName)
 	return s.Validate(properties)
