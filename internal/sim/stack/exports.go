@@ -37,17 +37,22 @@ func exported(outputs []template.Output, name string) (string, bool) {
 	return "", false
 }
 
-func (p *plan) importValue(name string) (string, error) {
-	if value, ok := p.runner.Export(name); ok {
-		p.imports[name] = true
+// ImportValue returns what Fn::ImportValue gives: the export, or else a stand-in if Options.StandInImports is set.
+func (r *Runner) ImportValue(name string) (string, error) {
+	if value, ok := r.Export(name); ok {
 		return value, nil
 	}
-	if !p.runner.options.StandInImports {
+	if !r.options.StandInImports {
 		return "", fmt.Errorf("no export named %s found", name)
 	}
 	value := "stand-in-" + strings.ReplaceAll(name, ":", "-")
-	p.runner.note(fmt.Sprintf("No stack exports %s: the stand-in %s is used.", name, value))
+	r.note(fmt.Sprintf("No stack exports %s: the stand-in %s is used.", name, value))
 	return value, nil
+}
+
+func (p *plan) importValue(name string) (string, error) {
+	_, p.imports[name] = p.runner.Export(name)
+	return p.runner.ImportValue(name)
 }
 
 // checkExports refuses to give a stack these outputs when that would take another stack's export, or change or
