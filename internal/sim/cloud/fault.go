@@ -23,7 +23,7 @@ const (
 	KillAfter
 	// Throttle answers as an empty rate-limit bucket does.
 	Throttle
-	// StaleRead makes a read lag by Fault.Delay, or else by Gateway.MaxLag.
+	// StaleRead makes a call lag by Fault.Delay, or else by Gateway.MaxLag. See Call.Stale and Call.WriteLag.
 	StaleRead
 	// PauseBefore freezes the caller for Fault.Delay before it sends the request.
 	PauseBefore

@@ -17,7 +17,8 @@ type Call struct {
 	Input any
 	// Write is false for an operation that only reads.
 	Write bool
-	// Stale asks the service to answer a read from its recent past: as of Lag before At.
+	// Stale asks the service to answer a read from its recent past: as of Lag before At, unless the service has
+	// a bound of its own.
 	Stale bool
 	Lag   time.Duration
 	// WriteLag is Lag for a write: what changed that recently may not have reached the part of AWS that checks it.

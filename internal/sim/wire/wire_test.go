@@ -230,7 +230,7 @@ func TestErrorsArriveWithTheirTypeMessageAndStatus(t *testing.T) {
 		require.ErrorAs(t, err, &response, c.code)
 		assert.Equal(t, []any{c.code, awkward, c.status}, []any{api.ErrorCode(), api.ErrorMessage(), response.HTTPStatusCode()})
 		if c.want != nil {
-			assert.IsType(t, c.want, api)
+			assert.ErrorAs(t, err, reflect.New(reflect.TypeOf(c.want)).Interface())
 		}
 	}
 }
