@@ -71,13 +71,13 @@ func (cl *cluster) checkIdle() error {
 }
 
 func (cl *cluster) setProviders(names []string, defaults strategy) error {
-	listed, err := cl.resolveList(names)
+	named, err := cl.resolveList(names)
 	if err != nil {
 		return err
 	}
 	// Leaving a Managed Instances provider out does not remove it (hashicorp/terraform-provider-aws#46346).
-	absent := filtered(cl.cur.providers, func(p *provider) bool { return !slices.Contains(listed, p) })
-	next := with(listed, filtered(absent, (*provider).managedInstances)...)
+	absent := filtered(cl.cur.providers, func(p *provider) bool { return !slices.Contains(named, p) })
+	next := with(named, filtered(absent, (*provider).managedInstances)...)
 	leaving := slices.DeleteFunc(absent, (*provider).managedInstances)
 
 	// The quota is checked before removals (aws-cloudformation/cloudformation-coverage-roadmap#1086).
@@ -90,7 +90,7 @@ func (cl *cluster) setProviders(names []string, defaults strategy) error {
 	}
 	usable := next
 	if cl.w.gw.Quirk(QuirkManagedInstancesMustBeListed) {
-		usable = listed
+		usable = named
 	}
 	if err := defaults.check(usable); err != nil {
 		return err
@@ -107,11 +107,11 @@ func (cl *cluster) setProviders(names []string, defaults strategy) error {
 // resolveList refuses an unknown name and a duplicate in the same words (aws/aws-emulator-evaluation-suite,
 // ecs/put_cluster_capacity_providers_duplicate_name_in_list_rejected).
 func (cl *cluster) resolveList(names []string) ([]*provider, error) {
-	var listed []*provider
+	var named []*provider
 	for _, name := range names {
 		p := cl.w.findProvider(name)
 		switch {
-		case p == nil || slices.Contains(listed, p) || p.managedInstances() && p.home != cl:
+		case p == nil || slices.Contains(named, p) || p.managedInstances() && p.home != cl:
 			return nil, invalidParameter("The specified capacity provider was not found. Specify a valid capacity provider and try again.")
 		case p.cur.status != ecstypes.CapacityProviderStatusActive: // hashicorp/terraform-provider-aws#45567
 			return nil, invalidParameter("The specified capacity provider '%s' is not in an ACTIVE state. "+
@@ -121,9 +121,9 @@ func (cl *cluster) resolveList(names []string) ([]*provider, error) {
 		case p.cur.scales() && slices.ContainsFunc(p.clusters(), func(other *cluster) bool { return other != cl }):
 			return nil, errScalingInOneCluster()
 		}
-		listed = append(listed, p)
+		named = append(named, p)
 	}
-	return listed, nil
+	return named, nil
 }
 
 // errScalingInOneCluster is a rule of the ECS Developer Guide, "Automatically manage

@@ -188,7 +188,7 @@ func (cl *cluster) describe(c *cloud.Call, m moment, include []ecstypes.ClusterF
 	out := &ecstypes.Cluster{
 		ClusterName: &cl.name, ClusterArn: &cl.arn, Status: new(state.status),
 		CapacityProviders:               shuffled(w, c, providerNames(state.providers)),
-		DefaultCapacityProviderStrategy: shuffled(w, c, append(strategy{}, state.strategy...)),
+		DefaultCapacityProviderStrategy: shuffled(w, c, listed(state.strategy)),
 	}
 	cl.countInto(out)
 	if slices.Contains(include, ecstypes.ClusterFieldAttachments) {
@@ -202,10 +202,10 @@ func (cl *cluster) describe(c *cloud.Call, m moment, include []ecstypes.ClusterF
 		out.AttachmentsStatus = new("UPDATING")
 	}
 	if slices.Contains(include, ecstypes.ClusterFieldTags) {
-		out.Tags = shuffled(w, c, slices.Clone(state.tags))
+		out.Tags = shuffled(w, c, listed(state.tags))
 	}
 	if slices.Contains(include, ecstypes.ClusterFieldSettings) {
-		out.Settings = state.settings
+		out.Settings = listed(state.settings)
 	}
 	if slices.Contains(include, ecstypes.ClusterFieldConfigurations) {
 		out.Configuration = state.configuration

@@ -173,15 +173,19 @@ func TestProviderUpdateIsAsynchronous(t *testing.T) {
 	})
 }
 
+func (a *account) managedInstances(name string) {
+	a.ok(a.ecs.CreateCapacityProvider(a.t.Context(), &ecs.CreateCapacityProviderInput{
+		Name: &name, Cluster: new(cluster), ManagedInstancesProvider: &ecstypes.CreateManagedInstancesProviderConfiguration{
+			InfrastructureRoleArn: new("role"), InstanceLaunchTemplate: &ecstypes.InstanceLaunchTemplate{
+				Ec2InstanceProfileArn: new("profile"), NetworkConfiguration: &ecstypes.ManagedInstancesNetworkConfiguration{},
+			},
+		},
+	}))
+}
+
 func TestManagedInstancesProviderStaysInTheList(t *testing.T) {
 	eitherWay(t, compute.QuirkManagedInstancesNotListable, func(t *testing.T, a *account, quirky bool) {
-		a.ok(a.ecs.CreateCapacityProvider(t.Context(), &ecs.CreateCapacityProviderInput{
-			Name: new("managed"), Cluster: new(cluster), ManagedInstancesProvider: &ecstypes.CreateManagedInstancesProviderConfiguration{
-				InfrastructureRoleArn: new("role"), InstanceLaunchTemplate: &ecstypes.InstanceLaunchTemplate{
-					Ec2InstanceProfileArn: new("profile"), NetworkConfiguration: &ecstypes.ManagedInstancesNetworkConfiguration{},
-				},
-			},
-		}))
+		a.managedInstances("managed")
 		require.NoError(t, a.put(nil, "FARGATE"))
 		a.settle()
 		assert.Equal(t, []string{"FARGATE", "managed"}, a.Providers(cluster))

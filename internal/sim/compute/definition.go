@@ -196,7 +196,7 @@ func (w *World) describeDefinition(_ *cloud.Call, in *ecs.DescribeTaskDefinition
 	}
 	out := &ecs.DescribeTaskDefinitionOutput{TaskDefinition: new(d.spec)}
 	if slices.Contains(in.Include, ecstypes.TaskDefinitionFieldTags) {
-		out.Tags = d.tags
+		out.Tags = listed(d.tags)
 	}
 	return out, nil
 }

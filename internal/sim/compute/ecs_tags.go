@@ -131,6 +131,6 @@ func (w *World) listTags(c *cloud.Call, in *ecs.ListTagsForResourceInput) (*ecs.
 	if err != nil {
 		return nil, err
 	}
-	tags := append([]ecstypes.Tag{}, resource.at(w.moment(c, w.lat.StaleSettings))...)
+	tags := listed(resource.at(w.moment(c, w.lat.StaleSettings)))
 	return &ecs.ListTagsForResourceOutput{Tags: shuffled(w, c, tags)}, nil
 }

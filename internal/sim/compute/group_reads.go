@@ -45,11 +45,15 @@ func (s *groupState) matches(f astypes.Filter) bool {
 // describe leaves warm-pool instances out of Instances.
 func (g *group) describe(c *cloud.Call, m moment, withInstances bool) astypes.AutoScalingGroup {
 	w, out := g.w, g.at(m).spec
-	out.Tags = shuffled(w, c, slices.Clone(out.Tags))
-	out.AvailabilityZones = shuffled(w, c, slices.Clone(out.AvailabilityZones))
-	out.TargetGroupARNs = shuffled(w, c, slices.Clone(out.TargetGroupARNs))
-	out.EnabledMetrics = shuffled(w, c, slices.Clone(out.EnabledMetrics))
+	out.Tags = shuffled(w, c, listed(out.Tags))
+	out.AvailabilityZones = shuffled(w, c, listed(out.AvailabilityZones))
+	out.TargetGroupARNs = shuffled(w, c, listed(out.TargetGroupARNs))
+	out.EnabledMetrics = shuffled(w, c, listed(out.EnabledMetrics))
 	out.VPCZoneIdentifier = new(strings.Join(shuffled(w, c, strings.Split(*out.VPCZoneIdentifier, ",")), ","))
+	out.SuspendedProcesses, out.LoadBalancerNames = listed(out.SuspendedProcesses), listed(out.LoadBalancerNames)
+	if withInstances {
+		out.Instances = []astypes.Instance{}
+	}
 	warm := 0
 	for _, in := range g.everyone {
 		switch {

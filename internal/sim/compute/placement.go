@@ -24,7 +24,7 @@ func parsePlacement(strategies []ecstypes.PlacementStrategy, constraints []ecsty
 	if len(strategies) > 5 || len(constraints) > 10 {
 		return nil, invalidParameter("At most 5 placement strategies and 10 placement constraints are allowed.")
 	}
-	p := &placement{strategies: []ecstypes.PlacementStrategy{}, constraints: append([]ecstypes.PlacementConstraint{}, constraints...)}
+	p := &placement{strategies: []ecstypes.PlacementStrategy{}, constraints: listed(constraints)}
 	for _, s := range strategies {
 		s, err := checkPlacementStrategy(s)
 		if err != nil {
@@ -52,7 +52,8 @@ func parsePlacement(strategies []ecstypes.PlacementStrategy, constraints []ecsty
 // checkPlacementStrategy returns a rule as reads show it. Binpack fields come back in upper case, spread fields
 // are case-sensitive, and random takes no field at all (hashicorp/terraform-provider-aws, internal/service/ecs/service.go).
 func checkPlacementStrategy(s ecstypes.PlacementStrategy) (ecstypes.PlacementStrategy, error) {
-	field, valid := str(s.Field), false
+	field := str(s.Field)
+	var valid bool
 	switch s.Type {
 	case ecstypes.PlacementStrategyTypeRandom:
 		valid = s.Field == nil

@@ -148,7 +148,7 @@ func (p *provider) describe(c *cloud.Call, m moment, withTags bool) *ecstypes.Ca
 		}
 	}
 	if withTags {
-		out.Tags = shuffled(p.w, c, slices.Clone(state.tags))
+		out.Tags = shuffled(p.w, c, listed(state.tags))
 	}
 	return out
 }

@@ -132,9 +132,12 @@ func mapped[T, U any](items []T, fn func(T) U) []U {
 	return result
 }
 
-// filtered returns a new slice of the items that pass keep.
+// listed returns a copy of items that is never nil: where AWS sends an empty list, clients rely on its being there.
+func listed[T any](items []T) []T { return append([]T{}, items...) }
+
+// filtered returns a new slice, never nil, of the items that pass keep.
 func filtered[T any](items []T, keep func(T) bool) []T {
-	var result []T
+	result := []T{}
 	for _, item := range items {
 		if keep(item) {
 			result = append(result, item)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -142,4 +143,32 @@ func TestFastLatenciesBringAServiceUpInSeconds(t *testing.T) {
 	a.define("web")
 	a.ok(a.ecs.CreateService(t.Context(), &serviceInput{Cluster: new(cluster), ServiceName: new("web"), TaskDefinition: new("web"), DesiredCount: new(int32(2))}))
 	assert.True(t, a.gw.Loop.Wait(func() bool { return a.steady("web") }, 2*time.Second))
+}
+
+func TestEmptyListsAreSent(t *testing.T) {
+	a := newAccount(t)
+	a.pool("pool", 0, false)
+	a.service("web", 0)
+	g, s := a.describeGroup("pool"), a.describeService("web")
+	for i, list := range []any{g.Instances, g.SuspendedProcesses, g.EnabledMetrics, g.TargetGroupARNs, g.LoadBalancerNames, s.LoadBalancers, s.PlacementStrategy} {
+		assert.NotNil(t, list, "list %d", i)
+	}
+	assert.Nil(t, s.CapacityProviderStrategy, "a launch-type service has none")
+}
+
+func TestWhatIsUnknownIsMissing(t *testing.T) {
+	a := newAccount(t)
+	ctx, name, refs := t.Context(), new(cluster), []string{"nobody"}
+	for _, failures := range [][]ecstypes.Failure{
+		must(a.ecs.DescribeClusters(ctx, &ecs.DescribeClustersInput{Clusters: refs})).Failures,
+		must(a.ecs.DescribeServices(ctx, &ecs.DescribeServicesInput{Cluster: name, Services: refs})).Failures,
+		must(a.ecs.DescribeTasks(ctx, &ecs.DescribeTasksInput{Cluster: name, Tasks: refs})).Failures,
+		must(a.ecs.DescribeContainerInstances(ctx, &ecs.DescribeContainerInstancesInput{Cluster: name, ContainerInstances: refs})).Failures,
+	} {
+		require.Len(t, failures, 1)
+		assert.Equal(t, "MISSING", *failures[0].Reason)
+	}
+	a.refused(a.update("nobody", ecs.UpdateServiceInput{}), "ServiceNotFoundException", "not found")
+	a.refused(errorOf(a.ecs.ListTasks(ctx, &ecs.ListTasksInput{Cluster: &refs[0]})), "ClusterNotFoundException", "not found")
+	assert.Len(t, must(a.ecs.ListClusters(ctx, &ecs.ListClustersInput{})).ClusterArns, 1)
 }

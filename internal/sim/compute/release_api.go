@@ -87,7 +87,7 @@ func (w *World) batchGetReleases(c *cloud.Call, in *codedeploy.BatchGetDeploymen
 	if len(in.DeploymentIds) > 25 {
 		return nil, cloud.Errorf("BatchLimitExceededException", "At most 25 deployment IDs can be specified.")
 	}
-	m, out := w.moment(c, w.lat.StaleSettings), &codedeploy.BatchGetDeploymentsOutput{}
+	m, out := w.moment(c, w.lat.StaleSettings), &codedeploy.BatchGetDeploymentsOutput{DeploymentsInfo: []cdtypes.DeploymentInfo{}}
 	for _, id := range in.DeploymentIds {
 		if r, err := w.findRelease(&id, m); err == nil {
 			out.DeploymentsInfo = append(out.DeploymentsInfo, r.describe(m))

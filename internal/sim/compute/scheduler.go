@@ -68,10 +68,6 @@ func (s *service) maximumTasks(desired int) int {
 func (d *deployment) converge(desired int, superseded []*deployment) {
 	s := d.service
 	d.setDesired(desired)
-	if d.cur.rollout == ecstypes.DeploymentRolloutStateFailed {
-		// A failed deployment launches nothing, so a service with no rollback stalls.
-		return
-	}
 	staying, leaving := d.partition()
 	for _, old := range superseded {
 		leaving = append(leaving, filtered(old.tasks, (*task).wanted)...)
@@ -153,7 +149,8 @@ func (d *deployment) dismiss(t *task) {
 
 func (d *deployment) launch(count int, siblings []*task) {
 	s := d.service
-	if count <= 0 || d.backoff.holds(s.cluster) {
+	// A failed deployment launches nothing, so a service with no rollback stalls (ECS API Reference, Deployment).
+	if count <= 0 || d.cur.rollout == ecstypes.DeploymentRolloutStateFailed || d.backoff.holds(s.cluster) {
 		return
 	}
 	l := s.cluster.newLauncher(d.order(), d.capacity, siblings)

@@ -191,11 +191,11 @@ func (s *service) describe(c *cloud.Call, m moment, withTags bool) *ecstypes.Ser
 		SchedulingStrategy: s.scheduling(), DeploymentController: &ecstypes.DeploymentController{Type: s.controller},
 		DesiredCount: count32(state.desired), DeploymentConfiguration: new(state.configuration), RoleArn: s.created.Role,
 		CapacityProviderStrategy: shuffled(w, c, slices.Clone(state.strategy)), LaunchType: state.launchType,
-		NetworkConfiguration: state.network, LoadBalancers: state.loadBalancers, PlatformVersion: state.platformVersion,
+		NetworkConfiguration: state.network, LoadBalancers: listed(state.loadBalancers), PlatformVersion: state.platformVersion,
 		PlacementStrategy: state.rules.strategies, PlacementConstraints: state.rules.constraints, AvailabilityZoneRebalancing: state.rebalancing,
 		HealthCheckGracePeriodSeconds: state.options.gracePeriod, EnableECSManagedTags: state.options.managedTags,
-		EnableExecuteCommand: state.options.executeCommand, PropagateTags: state.options.propagateTags, ServiceRegistries: state.options.registries,
-		Events: slices.Clone(state.events[max(0, len(state.events)-eventsShown):]),
+		EnableExecuteCommand: state.options.executeCommand, PropagateTags: state.options.propagateTags, ServiceRegistries: listed(state.options.registries),
+		Events: listed(state.events[max(0, len(state.events)-eventsShown):]), Deployments: []ecstypes.Deployment{},
 	}
 	slices.Reverse(out.Events)
 	if state.definition != nil {

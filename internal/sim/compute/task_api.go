@@ -187,7 +187,11 @@ func (t *task) describe(m moment, withTags bool) ecstypes.Task {
 		out.CapacityProviderName = &p.name
 	}
 	if withTags {
-		out.Tags = t.tags
+		out.Tags = listed(t.tags)
+	}
+	out.Attachments = []ecstypes.Attachment{}
+	if t.definition.awsvpc() {
+		out.Attachments = append(out.Attachments, ecstypes.Attachment{Id: &t.id, Type: new("ElasticNetworkInterface")})
 	}
 	return out
 }
@@ -225,6 +229,7 @@ func (w *World) updateTaskProtection(c *cloud.Call, in *ecs.UpdateTaskProtection
 
 // protectable finds service tasks: no others can be protected.
 func (cl *cluster) protectable(refs []string) (tasks []*task, failures []ecstypes.Failure) {
+	failures = []ecstypes.Failure{}
 	for _, ref := range refs {
 		switch t := cl.tasks.byName[shortName(ref)]; {
 		case !t.readable(cl.w.present()):

@@ -253,7 +253,7 @@ func (w *World) describeTemplateVersions(c *cloud.Call, in *ec2.DescribeLaunchTe
 		return nil, err
 	}
 	found, next, err := page(w, c, paging{in.NextToken, in.MaxResults, 200, 200}, t.versions, func(v *templateVersion) bool { return selects(named, v) })
-	out := &ec2.DescribeLaunchTemplateVersionsOutput{NextToken: next}
+	out := &ec2.DescribeLaunchTemplateVersionsOutput{NextToken: next, LaunchTemplateVersions: []ec2types.LaunchTemplateVersion{}}
 	for _, v := range slices.Backward(found) {
 		described, err := t.describeVersion(v)
 		if err != nil {

@@ -16,7 +16,9 @@ func (w *World) handleWarmPools() {
 }
 
 // warmed reports whether the instance is ready in the warm pool.
-func (in *instance) warmed() bool { return in.cur.warm && !in.pending() && !in.leaving() }
+func (in *instance) warmed() bool {
+	return in.cur.warm && !in.pending() && (in.cur.power == powerStopped || in.cur.power == powerRunning)
+}
 
 // settleInWarmPool does not join the cluster, as if the agent had ECS_WARM_POOLS_CHECK
 // (ECS Developer Guide, "Configuring pre-initialized instances for your Amazon ECS Auto Scaling group").
