@@ -20,7 +20,7 @@ type machine struct {
 var machineName = regexp.MustCompile(`^([a-z]+)\d+([a-z-]*)\.(nano|micro|small|medium|large|(\d{0,2})xlarge|metal[\w-]*)$`)
 
 // machineNamed works a type's size out from its name (Amazon EC2 Instance Types guide, "Instance type naming conventions").
-// That is exact for the common sizes of the t3, m5, c5, r5, g4dn and g5 families and their successors, and an estimate for others.
+// The result is an estimate, modelled on the common sizes of the t3, m5, c5, r5 and g4dn families.
 func machineNamed(name string) machine {
 	m := machine{name: name, architecture: "x86_64"}
 	parts := machineName.FindStringSubmatch(name)
