@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"cfn-ecs-capacity/handlers/autoscalinggroup"
+	"cfn-ecs-capacity/handlers/capacityprovider"
 	"cfn-ecs-capacity/handlers/clustercapacityprovider"
 	"cfn-ecs-capacity/handlers/serviceautoscaling"
 	"cfn-ecs-capacity/handlers/servicecapacityproviderstrategy"
@@ -16,6 +18,8 @@ import (
 )
 
 var catalogue = []resource.Type{
+	autoscalinggroup.Type,
+	capacityprovider.Type,
 	clustercapacityprovider.Type,
 	serviceautoscaling.Type,
 	servicecapacityproviderstrategy.Type,

@@ -9,6 +9,7 @@ package cluster
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
@@ -16,6 +17,7 @@ import (
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/ledger"
 )
 
 // MaxProviders is ECS's fixed quota of capacity providers in a cluster.
@@ -103,11 +105,19 @@ func Names(ctx context.Context, api *awsapi.Clients) ([]string, error) {
 	return names, nil
 }
 
-// Holding returns the lists of the clusters that the provider is in.
+// Holding returns the lists of the clusters that the provider is in, as Find would, in order of name.
 func Holding(ctx context.Context, api *awsapi.Clients, provider string) ([]*List, error) {
 	names, err := Names(ctx, api)
 	if err != nil {
 		return nil, err
+	}
+	boards, err := ledger.All[board](ctx, api, boardKey("").Partition, "")
+	if err != nil {
+		return nil, err
+	}
+	recent := map[string][]Edit{}
+	for _, item := range boards {
+		recent[item.Name] = item.Value.writtenSince(api.Clock.Now().Add(-staleFor))
 	}
 	var holding []*List
 	for batch := range slices.Chunk(names, 100) {
@@ -115,8 +125,13 @@ func Holding(ctx context.Context, api *awsapi.Clients, provider string) ([]*List
 		if err != nil {
 			return nil, err
 		}
-		holding = append(holding, slices.DeleteFunc(lists, func(l *List) bool { return !l.Has(provider) })...)
+		for _, list := range lists {
+			if list = list.With(recent[list.Cluster]...); list.Has(provider) {
+				holding = append(holding, list)
+			}
+		}
 	}
+	slices.SortFunc(holding, func(a, b *List) int { return strings.Compare(a.Cluster, b.Cluster) })
 	return holding, nil
 }
 

@@ -110,6 +110,17 @@ func (e *Evacuation) Obstacles(ctx context.Context, cursor *Cursor) (string, ste
 	return tally.blockers(), step.Done, nil
 }
 
+// Users names the services that use the provider, or returns "". It writes nothing.
+func (e *Evacuation) Users(ctx context.Context, cursor *Cursor) (string, step.Result, error) {
+	tally, result, err := e.survey(ctx, cursor, func(_ context.Context, s *service.Service) error {
+		if s.Uses(e.Provider) {
+			cursor.Tally.block("the service "+s.Name, true)
+		}
+		return nil
+	})
+	return tally.blockers(), result, err
+}
+
 // visit returns what to do with each service that uses the provider.
 func (e *Evacuation) visit(cursor *Cursor) func(context.Context, *service.Service) error {
 	return func(ctx context.Context, s *service.Service) error {

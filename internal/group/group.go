@@ -53,6 +53,9 @@ func Leaving(i types.Instance) bool {
 	return strings.HasPrefix(state, "Terminat") || strings.HasPrefix(state, "Detach")
 }
 
+// Booting reports whether the instance has yet to enter service.
+func Booting(i types.Instance) bool { return strings.HasPrefix(string(i.LifecycleState), "Pending") }
+
 // InStandby reports whether the instance is set aside. It then does not count towards the desired capacity.
 func InStandby(i types.Instance) bool { return strings.HasSuffix(string(i.LifecycleState), "Standby") }
 

@@ -60,14 +60,17 @@ type pass struct {
 	empty []string
 	// unfinished says that the invocation's budget ran out.
 	unfinished bool
+	// overdue says that the timeout has passed and the hosts go regardless.
+	overdue bool
 }
 
 // Advance moves the drain on, and is done when every host in State has gone.
 func (d *Drain) Advance(ctx context.Context, g *group.Live) (step.Result, error) {
 	p := &pass{group: g, tasks: map[string][]types.Task{}}
-	if d.Settings.terminatesOnTimeout() && !d.State.Overdue && d.Elapsed() >= d.Settings.Timeout() {
-		d.State.Overdue = true
-		d.Allow(d.Elapsed() + step.DefaultTimeout)
+	if timeout := d.Settings.Timeout(); d.Settings.terminatesOnTimeout() && d.Elapsed() >= timeout {
+		// Both the wait and this set of hosts must have had the whole timeout: either may be older than the other.
+		p.overdue = d.Now().Sub(time.Unix(d.State.Epoch, 0)) >= timeout
+		d.Allow(2*timeout + step.DefaultTimeout)
 	}
 	for _, stage := range []func(context.Context, *pass) error{d.seeOut, d.locate, d.cordon, d.examine, d.search, d.dismiss} {
 		if err := stage(ctx, p); err != nil {

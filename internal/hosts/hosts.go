@@ -7,6 +7,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
@@ -18,6 +19,7 @@ import (
 	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/group"
 	"cfn-ecs-capacity/internal/service"
+	"cfn-ecs-capacity/internal/step"
 )
 
 // filterBatch keeps an expression of the cluster query language under 2,000 characters.
@@ -25,6 +27,11 @@ const filterBatch = 80
 
 // LeaseName is the lease that all work on a group's hosts takes.
 func LeaseName(groupName string) string { return "group " + groupName }
+
+// Contended is the answer of a step that has not got the group's lease.
+func Contended(groupName string) step.Result {
+	return step.More("someone else is working on the hosts of %s", groupName).After(5 * time.Second)
+}
 
 // Host is an instance that is registered in a cluster.
 type Host struct {

@@ -81,7 +81,7 @@ func (d *Drain) escort(ctx context.Context, groupName, id string, instance *asty
 // dismiss lets the empty hosts go, and all of them once the drain is overdue.
 func (d *Drain) dismiss(ctx context.Context, p *pass) error {
 	going := p.empty
-	if d.State.Overdue {
+	if p.overdue {
 		going = slices.Clone(p.staying)
 	}
 	// A read that misses a termination has the wrong desired capacity too, and the next would be counted from it.
@@ -158,7 +158,7 @@ func (d *Drain) send(ctx context.Context, groupName string, ids []string, lowerD
 		if err != nil {
 			return group.Raced(err)
 		}
-		d.API.Log.InfoContext(ctx, "terminated hosts", "group", groupName, "instances", batch, "overdue", d.State.Overdue)
+		d.API.Log.InfoContext(ctx, "terminated hosts", "group", groupName, "instances", batch)
 	}
 	return nil
 }

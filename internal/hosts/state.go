@@ -44,8 +44,6 @@ type State struct {
 	Clusters []string `json:"clusters,omitempty"`
 	// Search is the search through all clusters that is under way.
 	Search search `json:"search,omitzero"`
-	// Overdue says that the deadline has passed and the hosts go regardless.
-	Overdue bool `json:"overdue,omitempty"`
 }
 
 // moment is seconds since the epoch. Zero is never.

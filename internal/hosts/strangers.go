@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"cfn-ecs-capacity/internal/cluster"
@@ -40,7 +39,7 @@ func (d *Drain) search(ctx context.Context, p *pass) error {
 	}
 	for _, id := range strangers {
 		e := d.State.Hosts[id]
-		booting := strings.HasPrefix(string(p.group.Instance(id).LifecycleState), "Pending")
+		booting := group.Booting(*p.group.Instance(id))
 		age := d.State.age(e.Since, started)
 		if launched := machines[id].Launched; !launched.IsZero() {
 			age = max(age, started.Sub(launched))

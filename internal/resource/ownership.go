@@ -192,12 +192,16 @@ func (s *Session) beginDelete(ctx context.Context, operation *Operation) error {
 	return nil
 }
 
+// whole reports whether the request has a valid model, and not just an identifier.
+func (s *Session) whole() bool {
+	return len(s.props) > len(s.schema.Identifier) && len(Check(s.kind, s.props)) == 0
+}
+
 // deleteSettings returns the request's properties if they are a whole model, else the ledger's.
 func (s *Session) deleteSettings() map[string]any {
 	record := s.Record()
-	whole := len(s.props) > len(s.schema.Identifier) && len(Check(s.kind, s.props)) == 0
 	switch {
-	case whole:
+	case s.whole():
 		return s.props
 	case record.Owns() || record.Owner.Is(s.Owner):
 		return record.Model

@@ -59,6 +59,8 @@ func (s *Session) read(ctx context.Context) (Response, error) {
 	record, model := s.Record(), identifierOf(s.schema, s.props)
 	if record.Owns() {
 		model, s.StackTags = record.Model, record.StackTags
+	} else if s.whole() {
+		model = s.props // An imported resource has no record before its first update.
 	}
 	live, err := s.observe(ctx, model, func(live map[string]any) bool {
 		if !record.Owns() || live == nil {

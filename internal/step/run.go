@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -106,8 +107,8 @@ func (r *Run) attempt(ctx context.Context, s Step) (*Pause, *fault.Error) {
 		return r.pause(result), nil
 	}
 	message := fmt.Sprintf("%s: gave up after %s: %s", s.Name, Span(r.Elapsed()), strings.TrimSuffix(result.Reason, "."))
-	if s.Advice != "" {
-		message += ". " + s.Advice
+	if advice := cmp.Or(result.advice, s.Advice); advice != "" {
+		message += ". " + advice
 	}
 	return nil, fault.New(fault.NotStabilized, "%s", message)
 }
@@ -127,6 +128,9 @@ func (r *Run) pause(result Result) *Pause {
 	delay := result.delay
 	if delay == 0 {
 		delay = min(max(r.Elapsed()/pollShare, shortestGap), longestGap)
+	}
+	if result.within > 0 {
+		delay = min(delay, result.within)
 	}
 	left := r.Deadline.Sub(now)
 	if left > 0 {

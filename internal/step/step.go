@@ -40,7 +40,9 @@ type Result struct {
 	// Reason says what the step waits for.
 	Reason string
 	delay  time.Duration
+	within time.Duration
 	busy   bool
+	advice string
 }
 
 // Done says that the step has finished.
@@ -59,6 +61,26 @@ func More(format string, args ...any) Result {
 // After asks for the next look after d rather than at the usual, slowly growing interval.
 func (r Result) After(d time.Duration) Result {
 	r.delay = max(d, time.Second)
+	return r
+}
+
+// Within asks for the next look no later than after d.
+func (r Result) Within(d time.Duration) Result {
+	r.within = d
+	return r
+}
+
+// Prefixed puts text before the reason of a wait.
+func (r Result) Prefixed(text string) Result {
+	if r.Waiting() {
+		r.Reason = text + r.Reason
+	}
+	return r
+}
+
+// Advising replaces the step's advice for this wait.
+func (r Result) Advising(advice string) Result {
+	r.advice = advice
 	return r
 }
 

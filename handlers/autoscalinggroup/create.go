@@ -1,0 +1,86 @@
+package autoscalinggroup
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/group"
+	"cfn-ecs-capacity/internal/hosts"
+	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/step"
+	"cfn-ecs-capacity/internal/tags"
+)
+
+// create makes the group, empty. The call has no client token, so the group's mark says whether it is ours.
+func (h *handler) create(ctx context.Context) (step.Result, error) {
+	g, err := group.Find(ctx, h.API, h.name)
+	switch {
+	case err != nil:
+		return step.Done, err
+	case g == nil:
+		_, err = h.API.AutoScaling().CreateAutoScalingGroup(ctx, h.creation())
+		if err == nil {
+			return step.Done, nil
+		}
+		return step.Wait("the group %s does not show in Auto Scaling's reads yet", h.name), awsapi.Tolerate(err, fault.AlreadyExists)
+	case g.Deleting():
+		return step.Wait("an earlier group named %s is still being deleted", h.name), nil
+	case g.TagSet()[tags.Mark].Value != h.Record().Mark:
+		return step.Done, resource.Exists("the Auto Scaling group " + h.name)
+	}
+	return step.Done, nil
+}
+
+func (h *handler) creation() *autoscaling.CreateAutoScalingGroupInput {
+	s := h.Model.settings()
+	first := []tags.Tag{{Key: tags.Mark, Value: h.Record().Mark, PropagateAtLaunch: aws.Bool(false)}}
+	all := append(first, h.wantedTags(nil).List()...)
+	in := &autoscaling.CreateAutoScalingGroupInput{
+		AutoScalingGroupName: &h.name, MinSize: aws.Int32(0), DesiredCapacity: aws.Int32(0), MaxSize: &h.Model.MaxSize,
+		Tags:              group.Tags(h.name, all[:min(len(all), tagsPerCall)]),
+		VPCZoneIdentifier: s.VPCZoneIdentifier, AvailabilityZones: s.AvailabilityZones,
+		LaunchTemplate: s.LaunchTemplate, LaunchConfigurationName: s.LaunchConfigurationName, MixedInstancesPolicy: s.MixedInstancesPolicy,
+		CapacityRebalance: s.CapacityRebalance, CapacityReservationSpecification: s.CapacityReservationSpecification,
+		DefaultCooldown: s.DefaultCooldown, DefaultInstanceWarmup: s.DefaultInstanceWarmup, DeletionProtection: s.DeletionProtection,
+		HealthCheckType: s.HealthCheckType, HealthCheckGracePeriod: s.HealthCheckGracePeriod,
+		InstanceMaintenancePolicy: s.InstanceMaintenancePolicy, MaxInstanceLifetime: s.MaxInstanceLifetime,
+		NewInstancesProtectedFromScaleIn: s.NewInstancesProtectedFromScaleIn, PlacementGroup: s.PlacementGroup,
+		ServiceLinkedRoleARN: s.ServiceLinkedRoleARN, TerminationPolicies: s.TerminationPolicies,
+	}
+	return in
+}
+
+func (m *Model) firstSize() int32 { return *cmp.Or(m.DesiredCapacity, &m.MinSize) }
+
+// setFirstSize only ever raises: managed scaling may have launched hosts already.
+func (h *handler) setFirstSize(ctx context.Context, g *group.Live) (step.Result, error) {
+	var desired *int32
+	if size := h.Model.firstSize(); size > max(g.Desired, h.Model.MinSize) {
+		desired = &size
+	}
+	return step.Done, h.Memo.Hold.Release(ctx, h.API, g, h.Model.MinSize, h.Model.MaxSize, desired)
+}
+
+func (h *handler) awaitFirstHosts(ctx context.Context, g *group.Live) (step.Result, error) {
+	cursor, err := step.Cursor[hosts.ReadyCursor](h.Run)
+	if err != nil {
+		return step.Done, err
+	}
+	want := h.Model.firstSize()
+	if h.Elapsed() > awsapi.Settle && g.Desired > 0 {
+		want = min(want, g.Desired) // A schedule or managed scaling may have lowered it.
+	}
+	return h.ready(cursor).Await(ctx, g.Serving(), want)
+}
+
+func (h *handler) setAdoptedBounds(ctx context.Context, g *group.Live) (step.Result, error) {
+	if err := h.checkAdoptedSize(g); err != nil {
+		return step.Done, err
+	}
+	return step.Done, h.Memo.Hold.Release(ctx, h.API, g, h.Model.MinSize, h.Model.MaxSize, nil)
+}

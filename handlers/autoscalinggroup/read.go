@@ -1,0 +1,129 @@
+package autoscalinggroup
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"cfn-ecs-capacity/internal/group"
+	"cfn-ecs-capacity/internal/hosts"
+	"cfn-ecs-capacity/internal/tags"
+)
+
+func (h *handler) Read(ctx context.Context) (any, error) {
+	g, err := group.Find(ctx, h.API, h.name)
+	if err != nil || g == nil || g.Deleting() {
+		return nil, err
+	}
+	live, declared := settingsOf(g), h.Model
+	live.AutoScalingGroupName, live.AutoScalingGroupARN, live.Cluster = g.Name, g.ARN, declared.Cluster
+	live.Drain, live.Readiness, live.RollingUpdate, live.ScaleIn = declared.Drain, declared.Readiness, declared.RollingUpdate, declared.ScaleIn
+	// Scaling moves the desired capacity, which is no drift.
+	live.DesiredCapacity = declared.DesiredCapacity
+	live.TargetGroupARNs, live.MetricsCollection = g.TargetGroupARNs, h.metricsOf(g)
+	live.Tags = tags.Reported(g.TagSet(), h.StackTags, declared.Tags)
+	for _, read := range []func(context.Context, *group.Live, *Model) error{h.readBounds, h.readHooks, h.readNotifications, h.readProvider} {
+		if err := read(ctx, g, live); err != nil {
+			return nil, err
+		}
+	}
+	if live.Cluster == "" {
+		live.Cluster, err = hosts.Home(ctx, h.API, group.IDs(g.Members()))
+	}
+	return live, err
+}
+
+// whole reports whether the model is more than an identifier.
+func (m *Model) whole() bool { return m.Cluster != "" }
+
+// readBounds reports a bound that an operation holds, or that the group's own schedule has set, as declared.
+func (h *handler) readBounds(ctx context.Context, g *group.Live, live *Model) error {
+	declared := h.Model
+	live.MinSize, live.MaxSize = h.Memo.Hold.Bounds(g)
+	if !declared.whole() || live.MinSize == declared.MinSize && live.MaxSize == declared.MaxSize {
+		return nil
+	}
+	minimum, maximum := live.MinSize, live.MaxSize
+	in := &autoscaling.DescribeScheduledActionsInput{AutoScalingGroupName: &g.Name}
+	for pages := autoscaling.NewDescribeScheduledActionsPaginator(h.API.AutoScaling(), in); pages.HasMorePages(); {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return err
+		}
+		for _, action := range page.ScheduledUpdateGroupActions {
+			if action.MinSize != nil && *action.MinSize == minimum {
+				live.MinSize = declared.MinSize
+			}
+			if action.MaxSize != nil && *action.MaxSize == maximum {
+				live.MaxSize = declared.MaxSize
+			}
+		}
+	}
+	return nil
+}
+
+// readHooks leaves out the hooks of ECS and of AWS::AutoScaling::LifecycleHook resources beside the group.
+func (h *handler) readHooks(ctx context.Context, _ *group.Live, live *Model) error {
+	if h.Model.whole() && len(h.Model.LifecycleHookSpecificationList) == 0 {
+		return nil
+	}
+	hooks, err := h.hooks(ctx)
+	declared := hooksByName(h.Model.LifecycleHookSpecificationList)
+	for _, name := range slices.Sorted(maps.Keys(hooks)) {
+		if _, ours := declared[name]; ours || !h.Model.whole() && name != hosts.ManagedHook {
+			live.LifecycleHookSpecificationList = append(live.LifecycleHookSpecificationList, hooks[name])
+		}
+	}
+	return err
+}
+
+func (h *handler) readNotifications(ctx context.Context, _ *group.Live, live *Model) error {
+	if h.Model.whole() && len(h.Model.NotificationConfigurations) == 0 {
+		return nil
+	}
+	topics, err := h.notifications(ctx)
+	for _, topic := range slices.Sorted(maps.Keys(topics)) {
+		live.NotificationConfigurations = append(live.NotificationConfigurations, Notification{topic, topics[topic]})
+	}
+	return err
+}
+
+// metricsOf returns the declared collection if that is what the group collects, however it is split into items.
+func (h *handler) metricsOf(g *group.Live) []Metrics {
+	enabled := enabledMetrics(g)
+	if len(enabled) == 0 {
+		return nil
+	}
+	if all, named := h.Model.metrics(); all || slices.Equal(named, enabled) {
+		return h.Model.MetricsCollection
+	}
+	return []Metrics{{Granularity: granularity, Metrics: enabled}}
+}
+
+// settingsOf returns the group's settings that one call writes. A setting that is off has the value that turns it off.
+func settingsOf(g *group.Live) *Model {
+	m := &Model{
+		VPCZoneIdentifier: splitCommas(aws.ToString(g.VPCZoneIdentifier)), AvailabilityZones: g.AvailabilityZones,
+		LaunchTemplate: g.LaunchTemplate, LaunchConfigurationName: g.LaunchConfigurationName, MixedInstancesPolicy: g.MixedInstancesPolicy,
+		CapacityRebalance: g.CapacityRebalance, CapacityReservationSpecification: g.CapacityReservationSpecification,
+		Cooldown: g.DefaultCooldown, DefaultInstanceWarmup: g.DefaultInstanceWarmup, DeletionProtection: g.DeletionProtection,
+		HealthCheckType: aws.String(healthChecks(aws.ToString(g.HealthCheckType))), HealthCheckGracePeriod: g.HealthCheckGracePeriod,
+		InstanceMaintenancePolicy: g.InstanceMaintenancePolicy, MaxInstanceLifetime: g.MaxInstanceLifetime,
+		NewInstancesProtectedFromScaleIn: cmp.Or(g.NewInstancesProtectedFromScaleIn, aws.Bool(false)),
+		PlacementGroup:                   g.PlacementGroup, ServiceLinkedRoleARN: g.ServiceLinkedRoleARN, TerminationPolicies: g.TerminationPolicies,
+	}
+	return m.withResets(everySetting(g), g)
+}
+
+func hooksByName(hooks []types.LifecycleHookSpecification) map[string]types.LifecycleHookSpecification {
+	byName := map[string]types.LifecycleHookSpecification{}
+	for _, hook := range hooks {
+		byName[aws.ToString(hook.LifecycleHookName)] = hook
+	}
+	return byName
+}

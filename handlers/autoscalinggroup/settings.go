@@ -1,0 +1,136 @@
+package autoscalinggroup
+
+import (
+	"cmp"
+	"context"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"cfn-ecs-capacity/internal/group"
+	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/step"
+)
+
+// settings returns the write that gives a group the model's settings. It has no size.
+func (m *Model) settings() *autoscaling.UpdateAutoScalingGroupInput {
+	in := &autoscaling.UpdateAutoScalingGroupInput{
+		AvailabilityZones: slices.Sorted(slices.Values(m.AvailabilityZones)),
+		LaunchTemplate:    m.LaunchTemplate, LaunchConfigurationName: m.LaunchConfigurationName, MixedInstancesPolicy: m.MixedInstancesPolicy,
+		CapacityRebalance: m.CapacityRebalance, CapacityReservationSpecification: m.CapacityReservationSpecification,
+		DefaultCooldown: m.Cooldown, DefaultInstanceWarmup: m.DefaultInstanceWarmup, DeletionProtection: m.DeletionProtection,
+		HealthCheckType: m.HealthCheckType, HealthCheckGracePeriod: m.HealthCheckGracePeriod,
+		InstanceMaintenancePolicy: m.InstanceMaintenancePolicy, MaxInstanceLifetime: m.MaxInstanceLifetime,
+		NewInstancesProtectedFromScaleIn: m.NewInstancesProtectedFromScaleIn, PlacementGroup: m.PlacementGroup,
+		ServiceLinkedRoleARN: m.ServiceLinkedRoleARN, TerminationPolicies: m.TerminationPolicies,
+	}
+	if len(m.VPCZoneIdentifier) > 0 {
+		in.VPCZoneIdentifier = aws.String(strings.Join(slices.Sorted(slices.Values(m.VPCZoneIdentifier)), ","))
+	}
+	return in
+}
+
+// everySetting returns each optional setting with the value that a group has without it (Auto Scaling API Reference,
+// UpdateAutoScalingGroup).
+func everySetting(g *group.Live) *Model {
+	role, _ := arn.Parse(g.ARN)
+	role.Service, role.Region, role.Resource = "iam", "", "role/aws-service-role/autoscaling.amazonaws.com/AWSServiceRoleForAutoScaling"
+	return &Model{
+		CapacityRebalance:                aws.Bool(false),
+		CapacityReservationSpecification: &types.CapacityReservationSpecification{CapacityReservationPreference: types.CapacityReservationPreferenceDefault},
+		Cooldown:                         aws.Int32(300),
+		DefaultInstanceWarmup:            aws.Int32(-1),
+		DeletionProtection:               types.DeletionProtectionNone,
+		HealthCheckType:                  aws.String("EC2"),
+		HealthCheckGracePeriod:           aws.Int32(0),
+		InstanceMaintenancePolicy:        &types.InstanceMaintenancePolicy{MinHealthyPercentage: aws.Int32(-1), MaxHealthyPercentage: aws.Int32(-1)},
+		MaxInstanceLifetime:              aws.Int32(0),
+		PlacementGroup:                   aws.String(""),
+		ServiceLinkedRoleARN:             aws.String(role.String()),
+		TerminationPolicies:              []string{"Default"},
+	}
+}
+
+// withResets returns the model with an explicit default for each setting that the earlier model had and it has not.
+// An update keeps whatever it does not name.
+func (m *Model) withResets(earlier *Model, g *group.Live) *Model {
+	next := resetRemoved(m, earlier, everySetting(g))
+	if mixed, was := m.MixedInstancesPolicy, earlier.MixedInstancesPolicy; mixed != nil && was != nil {
+		policy, launch := *mixed, *mixed.LaunchTemplate
+		if policy.LaunchTemplate = &launch; len(launch.Overrides) == 0 && len(earlier.overrides()) > 0 {
+			launch.Overrides = []types.LaunchTemplateOverrides{}
+		}
+		if was.InstancesDistribution != nil {
+			policy.InstancesDistribution = resetRemoved(cmp.Or(mixed.InstancesDistribution, &types.InstancesDistribution{}),
+				was.InstancesDistribution, m.defaultDistribution())
+		}
+		next.MixedInstancesPolicy = &policy
+	}
+	return next
+}
+
+func (m *Model) defaultDistribution() *types.InstancesDistribution {
+	onDemand := "prioritized"
+	if m.selectsByAttribute() {
+		onDemand = "lowest-price"
+	}
+	return &types.InstancesDistribution{
+		OnDemandAllocationStrategy: &onDemand, OnDemandBaseCapacity: aws.Int32(0), OnDemandPercentageAboveBaseCapacity: aws.Int32(100),
+		SpotAllocationStrategy: aws.String("lowest-price"), SpotMaxPrice: aws.String(""),
+	}
+}
+
+func (m *Model) selectsByAttribute() bool {
+	return slices.ContainsFunc(m.overrides(), func(o types.LaunchTemplateOverrides) bool { return o.InstanceRequirements != nil })
+}
+
+// resetRemoved returns a copy of now in which each field that is unset there, and was set before, has its default.
+func resetRemoved[T any](now, before, defaults *T) *T {
+	next := *now
+	to, was, from := reflect.ValueOf(&next).Elem(), reflect.ValueOf(before).Elem(), reflect.ValueOf(defaults).Elem()
+	for i := range to.NumField() {
+		field := to.Field(i)
+		unset := field.IsZero() || field.Kind() == reflect.Slice && field.Len() == 0
+		if unset && !was.Field(i).IsZero() && !from.Field(i).IsZero() {
+			field.Set(from.Field(i))
+		}
+	}
+	return &next
+}
+
+// configure writes everything about the group but its sizes.
+func (h *handler) configure(ctx context.Context, g *group.Live) (step.Result, error) {
+	want := h.Model.withResets(h.Previous, g).settings()
+	if !reflect.DeepEqual(h.Model.settings(), h.Previous.settings()) || !resource.Covers(want, settingsOf(g).settings()) {
+		if err := h.beforeLaunchChange(ctx, g); err != nil {
+			return step.Done, err
+		}
+		want.AutoScalingGroupName = &g.Name
+		if _, err := h.API.AutoScaling().UpdateAutoScalingGroup(ctx, want); err != nil {
+			return step.Done, err
+		}
+	}
+	return h.attach(ctx, g)
+}
+
+// beforeLaunchChange keeps Auto Scaling from replacing hosts on its own account, undrained, when their zones change.
+func (h *handler) beforeLaunchChange(ctx context.Context, g *group.Live) error {
+	if h.Action != resource.Update || !h.launchChanged() || !*h.Model.rolling().Enabled || len(g.Members()) == 0 {
+		return nil
+	}
+	return h.Memo.Hold.Suspend(ctx, h.Run, g, group.Rebalance)
+}
+
+// launchChanged reports whether the template has changed what new hosts are made from, or where.
+func (h *handler) launchChanged() bool {
+	launch := func(m *Model) []any {
+		in := m.settings()
+		return []any{in.LaunchTemplate, in.LaunchConfigurationName, in.MixedInstancesPolicy, in.VPCZoneIdentifier, in.AvailabilityZones}
+	}
+	return !reflect.DeepEqual(launch(h.Model), launch(h.Previous))
+}

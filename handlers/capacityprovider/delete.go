@@ -1,0 +1,176 @@
+package capacityprovider
+
+import (
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/cluster"
+	"cfn-ecs-capacity/internal/group"
+	"cfn-ecs-capacity/internal/hosts"
+	"cfn-ecs-capacity/internal/ledger"
+	"cfn-ecs-capacity/internal/membership"
+	"cfn-ecs-capacity/internal/provider"
+	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/step"
+)
+
+// checkDelete notes whether there is a provider of ours to delete. There is none after a rename has handed its group on.
+func (h *handler) checkDelete(ctx context.Context) error {
+	live, err := provider.Find(ctx, h.API, h.Model.Name)
+	if err != nil {
+		return err
+	}
+	record := h.Record()
+	h.Memo.Present = live != nil && (live.MadeBy(record.Mark) || record.Stage == resource.Live && (h.Memo.Group == "" || h.Memo.Group == live.GroupARN))
+	if h.Memo.Present {
+		h.Memo.Group = live.GroupARN
+	}
+	return h.forgetDeparted(ctx)
+}
+
+// leaveCursor is the progress through the clusters that still hold the provider.
+type leaveCursor struct {
+	Cluster string            `json:"cluster,omitempty"`
+	Leave   membership.Cursor `json:"leave,omitzero"`
+}
+
+func (h *handler) leaveClusters(ctx context.Context) (step.Result, error) {
+	cursor, err := step.Cursor[leaveCursor](h.Run)
+	for err == nil && h.Memo.Present {
+		if cursor.Cluster != "" {
+			if result, err := h.membership(cursor.Cluster).LeaveFrom(ctx, &cursor.Leave); err != nil || result.Waiting() {
+				return result, err
+			}
+		}
+		var lists []*cluster.List
+		if lists, err = cluster.Holding(ctx, h.API, h.Model.Name); err != nil {
+			break
+		}
+		at := slices.IndexFunc(lists, func(list *cluster.List) bool { return list.Cluster > cursor.Cluster })
+		if at < 0 {
+			break
+		}
+		*cursor = leaveCursor{Cluster: lists[at].Cluster}
+	}
+	return step.Done, err
+}
+
+func (h *handler) membership(clusterName string) *membership.Membership {
+	return &membership.Membership{
+		Session: h.Session, Cluster: clusterName, Provider: h.Model.Name, Evacuation: h.Model.Evacuation, Memo: &h.Memo.Membership,
+		RelativeOf: func(record *resource.Record) (*membership.Relative, error) {
+			other, err := resource.Decode(typeName, normalize, record.Model)
+			if err != nil {
+				return nil, err
+			}
+			return &membership.Relative{Provider: other.Name, Evacuation: other.Evacuation}, nil
+		},
+	}
+}
+
+// withGroup runs do under the group's lease. g is nil when the provider's group is gone.
+func (h *handler) withGroup(ctx context.Context, do func(g *group.Live) (step.Result, error)) (step.Result, error) {
+	name := awsapi.Name(h.Memo.Group)
+	if held, err := h.Lease(ctx, hosts.LeaseName(name)); err != nil || !held {
+		return hosts.Contended(name), err
+	}
+	g, err := group.Find(ctx, h.API, name)
+	if err != nil {
+		return step.Done, err
+	}
+	if g != nil && (g.ARN != h.Memo.Group || g.Deleting()) {
+		g = nil
+	}
+	return do(g)
+}
+
+func (h *handler) drain() *hosts.Drain {
+	return &hosts.Drain{Run: h.Run, State: &h.Memo.Drain, Settings: h.Model.Drain, Release: true}
+}
+
+// releaseHosts lifts the scale-in protection that ECS leaves behind (aws/containers-roadmap#2814), on which a native
+// group's deletion would hang.
+func (h *handler) releaseHosts(ctx context.Context) (step.Result, error) {
+	if h.Record().Stage != resource.Live {
+		return h.undoRepair(ctx)
+	}
+	if !h.Memo.Present || h.Memo.Predecessor != nil {
+		return step.Done, nil
+	}
+	// A group of our own type keeps its protection, and drains its hosts itself.
+	owner, err := ledger.Get[resource.Record](ctx, h.API, resource.Key("AutoScalingGroup", awsapi.Name(h.Memo.Group)))
+	if err != nil || owner.Value.Owns() {
+		return step.Done, err
+	}
+	return h.withGroup(ctx, func(g *group.Live) (step.Result, error) {
+		if g == nil {
+			return step.Done, nil
+		}
+		return h.release(ctx, g)
+	})
+}
+
+// release drains before it lifts protection where any host has work: launch-type tasks may be there, and the group is
+// likely about to go. The idle hosts drain too, or the tasks would move onto them.
+func (h *handler) release(ctx context.Context, g *group.Live) (step.Result, error) {
+	if !h.Memo.Drain.Draining() {
+		busy := false
+		if settings := h.Model.Drain; settings == nil || settings.Enabled == nil || *settings.Enabled {
+			var result step.Result
+			var err error
+			if busy, result, err = hosts.AnyBusy(ctx, h.Run, group.IDs(g.Members())); err != nil || result.Waiting() {
+				return result, err
+			}
+		}
+		if !busy {
+			return h.unprotect(ctx, g)
+		}
+	}
+	h.Memo.Drain.Add(h.Now(), group.IDs(g.Members())...)
+	if result, err := h.drain().Advance(ctx, g); err != nil || result.Waiting() {
+		return result, err
+	}
+	return h.unprotect(ctx, g)
+}
+
+// unprotect waits for instances that are still launching, since they get their protection only once in service.
+func (h *handler) unprotect(ctx context.Context, g *group.Live) (step.Result, error) {
+	if err := group.Protect(ctx, h.API, g.Name, g.WithProtection(true), false); err != nil {
+		return step.Done, err
+	}
+	if at := slices.IndexFunc(g.Instances, group.Booting); at >= 0 {
+		return step.Wait("%s is still %s", *g.Instances[at].InstanceId, g.Instances[at].LifecycleState), nil
+	}
+	return step.Done, nil
+}
+
+// undoRepair takes back the protection that a failed create gave.
+func (h *handler) undoRepair(ctx context.Context) (step.Result, error) {
+	if len(h.Memo.Protected) == 0 || h.Memo.Predecessor != nil {
+		return step.Done, nil
+	}
+	return h.withGroup(ctx, func(g *group.Live) (step.Result, error) {
+		if g == nil {
+			return step.Done, nil
+		}
+		ours := slices.DeleteFunc(g.WithProtection(true), func(i types.Instance) bool { return !slices.Contains(h.Memo.Protected, *i.InstanceId) })
+		return step.Done, group.Protect(ctx, h.API, g.Name, ours, false)
+	})
+}
+
+func (h *handler) delete(ctx context.Context) (step.Result, error) {
+	if !h.Memo.Present {
+		return step.Done, nil
+	}
+	return provider.Delete(ctx, h.Run, h.Model.Name)
+}
+
+func (h *handler) reactivate(ctx context.Context) (step.Result, error) {
+	if !h.Memo.Drain.Draining() {
+		return step.Done, nil
+	}
+	return h.withGroup(ctx, func(g *group.Live) (step.Result, error) { return h.drain().Reactivate(ctx, g) })
+}
