@@ -103,6 +103,7 @@ Resources:
               - autoscaling:DescribeLifecycleHooks
               - autoscaling:DescribeNotificationConfigurations
               - autoscaling:DescribeScalingActivities
+              - autoscaling:DescribeScheduledActions
               - autoscaling:DescribeWarmPool
               - cloudwatch:DescribeAlarms
               - cloudwatch:GetMetricData
@@ -110,11 +111,14 @@ Resources:
               - codedeploy:GetDeployment
               - codedeploy:GetDeploymentConfig
               - codedeploy:GetDeploymentGroup
+              - codedeploy:ListDeployments
+              - ec2:DescribeInstances
               - ec2:DescribeLaunchTemplateVersions
               - ecs:DescribeCapacityProviders
               - ecs:DescribeClusters
               - ecs:DescribeContainerInstances
               - ecs:DescribeServices
+              - ecs:DescribeTaskDefinition
               - ecs:DescribeTasks
               - ecs:GetTaskProtection
               - ecs:ListClusters
@@ -149,6 +153,7 @@ Resources:
             Effect: Allow
             Action:
               - autoscaling:AttachLoadBalancerTargetGroups
+              - autoscaling:CompleteLifecycleAction
               - autoscaling:CreateAutoScalingGroup
               - autoscaling:CreateOrUpdateTags
               - autoscaling:DeleteAutoScalingGroup
@@ -190,6 +195,7 @@ Resources:
             Action:
               - codedeploy:CreateDeployment
               - codedeploy:RegisterApplicationRevision
+              - codedeploy:StopDeployment
             Resource: "*"
           - Sid: PassRoles
             Effect: Allow

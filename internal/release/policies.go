@@ -36,7 +36,7 @@ Condition: !If [AnyCluster, !Ref AWS::NoValue, {ArnLike: {"ecs:cluster": !Ref Cl
 	{"Groups", regexp.MustCompile(`^autoscaling:`), "Resource: !Ref AutoScalingGroupArns"},
 	{"Hosts", regexp.MustCompile(`^ec2:(RunInstances|CreateTags)$`), `Resource: "*"`},
 	{"ServiceScaling", regexp.MustCompile(`^(application-autoscaling:|cloudwatch:(PutMetricAlarm|DeleteAlarms)$)`), `Resource: "*"`},
-	{"Deployments", regexp.MustCompile(`^codedeploy:(CreateDeployment|RegisterApplicationRevision)$`), `Resource: "*"`},
+	{"Deployments", regexp.MustCompile(`^codedeploy:(CreateDeployment|StopDeployment|RegisterApplicationRevision)$`), `Resource: "*"`},
 	{"PassRoles", regexp.MustCompile(`^iam:PassRole$`), `Resource: !Ref PassableRoleArns
 Condition:
   StringEquals:
