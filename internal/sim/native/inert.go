@@ -48,7 +48,7 @@ func createInert(s *session) error {
 	case service == "iam":
 		arn = "arn:aws:iam::" + s.Gateway.AccountID + ":" + strings.ReplaceAll(strings.ToLower(noun), "profile", "-profile") + "/" + name
 	case service == "elasticloadbalancing":
-		arn += "/" + serial[:16]
+		arn = s.Gateway.ARN(service, balancerPath(s, noun, name)+"/"+serial[:16])
 		s.ID = arn
 	case s.Type == "AWS::SNS::Topic":
 		arn = s.Gateway.ARN(service, name)
@@ -58,6 +58,23 @@ func createInert(s *session) error {
 	}
 	s.Attributes = map[string]any{"Arn": arn, "Name": name}
 	return nil
+}
+
+// balancerPath gives an Elastic Load Balancing ARN its real parts, which templates take apart with Fn::Split
+// (Service Authorization Reference, "Resource types defined by AWS Elastic Load Balancing V2").
+func balancerPath(s *session, noun, name string) string {
+	switch {
+	case noun == "LoadBalancer" && s.text("Type") == "network":
+		return "loadbalancer/net/" + name
+	case noun == "LoadBalancer":
+		return "loadbalancer/app/" + name
+	case noun == "Listener":
+		if _, balancer, ok := strings.Cut(s.text("LoadBalancerArn"), ":loadbalancer/"); ok {
+			return "listener/" + balancer
+		}
+		return "listener/app/" + name + "/0"
+	}
+	return strings.ToLower(noun) + "/" + name
 }
 
 // inertAttribute guesses an attribute's form from its name.
@@ -75,7 +92,7 @@ func (p Provider) inertAttribute(r *Resource, name string) any {
 	case strings.HasSuffix(lower, "arn") && arn != "":
 		return arn
 	case strings.HasSuffix(lower, "fullname"):
-		return arn[strings.LastIndex(arn, ":")+1:]
+		return strings.TrimPrefix(arn[strings.LastIndex(arn, ":")+1:], "loadbalancer/")
 	case strings.HasSuffix(lower, "name") && own != "":
 		return own
 	case name == "AvailabilityZone":

@@ -185,3 +185,21 @@ func BenchmarkCreateAndDelete(b *testing.B) {
 		require.NoError(b, w.Delete("s").Err())
 	}
 }
+
+func TestLoadBalancerStandInsCanBeTakenApartAsTheCDKDoes(t *testing.T) {
+	w := newWorld(t)
+	w.ok(w.Create("s", w.input(`
+Resources:
+  Balancer: {Type: AWS::ElasticLoadBalancingV2::LoadBalancer, Properties: {Name: front}}
+  Listener: {Type: AWS::ElasticLoadBalancingV2::Listener, Properties: {LoadBalancerArn: !Ref Balancer}}
+  Targets: {Type: AWS::ElasticLoadBalancingV2::TargetGroup, Properties: {Name: web}}
+Outputs:
+  Id: {Value: !Select [3, !Split [/, !Ref Listener]]}
+  Balancer: {Value: !GetAtt Balancer.LoadBalancerFullName}
+  Targets: {Value: !GetAtt Targets.TargetGroupFullName}
+`)))
+
+	outputs := w.Stack("s").Outputs()
+	assert.Equal(t, "app/front/"+outputs["Id"], outputs["Balancer"])
+	assert.Regexp(t, `^targetgroup/web/[0-9a-f]{16}$`, outputs["Targets"])
+}
