@@ -50,6 +50,19 @@ func (r *Runner) ImportValue(name string) (string, error) {
 	return value, nil
 }
 
+// StackOutput returns what Fn::GetStackOutput gives. For a stack that the runner does not hold, that is the import
+// of "STACK.OUTPUT".
+func (r *Runner) StackOutput(stack, output string) (string, error) {
+	s := r.stacks[stack]
+	if s == nil {
+		return r.ImportValue(stack + "." + output)
+	}
+	if value, ok := s.Outputs()[output]; ok {
+		return value, nil
+	}
+	return "", fmt.Errorf("stack %s has no output %s", stack, output)
+}
+
 func (p *plan) importValue(name string) (string, error) {
 	_, p.imports[name] = p.runner.Export(name)
 	return p.runner.ImportValue(name)

@@ -54,6 +54,7 @@ func (r *Runner) newPlan(s *Stack, in Input) (*plan, error) {
 	p.scope, err = in.Template.Bind(template.Environment{
 		Region: r.gateway.Region, AccountID: r.gateway.AccountID, StackName: s.Name, StackID: s.ID,
 		Parameters: in.Parameters, Store: r.options.Store, Note: r.note, Import: p.importValue, Attribute: p.attribute,
+		StackOutput: r.StackOutput,
 	})
 	if err != nil {
 		return nil, err

@@ -31,6 +31,8 @@ func (s *Scope) apply(name string, argument *node) (*node, error) {
 		return s.selectItem(argument)
 	case "Fn::FindInMap":
 		return s.findInMap(argument)
+	case "Fn::GetStackOutput":
+		return s.stackOutput(argument)
 	case "Fn::Length", "Fn::ToJsonString":
 		return s.describe(name, argument)
 	case "Fn::Split", "Fn::Cidr":
@@ -89,6 +91,19 @@ func (s *Scope) applyToTexts(name string, line int, arguments ...*node) (*node, 
 		return nil, fault(line, "%v", err)
 	}
 	return textNode(line, value), nil
+}
+
+// stackOutput looks in the one simulated account, whatever Region or role the function names.
+func (s *Scope) stackOutput(argument *node) (*node, error) {
+	names, err := s.texts("Fn::GetStackOutput", argument.get("StackName"), argument.get("OutputName"))
+	if names == nil || s.static {
+		return unknownNode(argument.line), err
+	}
+	value, err := s.env.StackOutput(names[0], names[1])
+	if err != nil {
+		return nil, fault(argument.line, "%v", err)
+	}
+	return textNode(argument.line, value), nil
 }
 
 func (s *Scope) ref(line int, name string) (*node, error) {

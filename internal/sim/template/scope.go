@@ -16,6 +16,8 @@ type Environment struct {
 	Store map[string]string
 	// Import returns the value of another stack's export.
 	Import func(name string) (string, error)
+	// StackOutput returns an output of another stack, exported or not.
+	StackOutput func(stack, output string) (string, error)
 	// Attribute returns an attribute of a deployed resource, or its Ref when the name is empty.
 	// The value is a string or a []string.
 	Attribute func(id, name string) (any, error)

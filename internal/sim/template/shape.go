@@ -14,24 +14,25 @@ type shape struct {
 }
 
 var shapes = map[string]shape{
-	"Ref":              {usage: "the name of a resource or parameter"},
-	"Fn::GetAtt":       {usage: "Resource.Attribute or [Resource, Attribute]"},
-	"Fn::Sub":          {usage: "a string, or [string, {variable: value}]"},
-	"Fn::Base64":       {},
-	"Fn::GetAZs":       {},
-	"Fn::ImportValue":  {},
-	"Fn::Length":       {},
-	"Fn::ToJsonString": {},
-	"Fn::Join":         {2, 2, "[delimiter, list]"},
-	"Fn::Split":        {2, 2, "[delimiter, string]"},
-	"Fn::Select":       {2, 2, "[index, list]"},
-	"Fn::Cidr":         {3, 3, "[block, count, host bits]"},
-	"Fn::FindInMap":    {3, 4, "[mapping, key, key]"},
-	"Fn::If":           {3, 3, "[condition name, value if true, value if false]"},
-	"Fn::Equals":       {2, 2, "[value, value]"},
-	"Fn::Not":          {1, 1, "[condition]"},
-	"Fn::And":          {2, 10, "a list of 2 to 10 conditions"},
-	"Fn::Or":           {2, 10, "a list of 2 to 10 conditions"},
+	"Ref":                {usage: "the name of a resource or parameter"},
+	"Fn::GetAtt":         {usage: "Resource.Attribute or [Resource, Attribute]"},
+	"Fn::Sub":            {usage: "a string, or [string, {variable: value}]"},
+	"Fn::GetStackOutput": {usage: "{StackName: name, OutputName: name}"},
+	"Fn::Base64":         {},
+	"Fn::GetAZs":         {},
+	"Fn::ImportValue":    {},
+	"Fn::Length":         {},
+	"Fn::ToJsonString":   {},
+	"Fn::Join":           {2, 2, "[delimiter, list]"},
+	"Fn::Split":          {2, 2, "[delimiter, string]"},
+	"Fn::Select":         {2, 2, "[index, list]"},
+	"Fn::Cidr":           {3, 3, "[block, count, host bits]"},
+	"Fn::FindInMap":      {3, 4, "[mapping, key, key]"},
+	"Fn::If":             {3, 3, "[condition name, value if true, value if false]"},
+	"Fn::Equals":         {2, 2, "[value, value]"},
+	"Fn::Not":            {1, 1, "[condition]"},
+	"Fn::And":            {2, 10, "a list of 2 to 10 conditions"},
+	"Fn::Or":             {2, 10, "a list of 2 to 10 conditions"},
 }
 
 // checkShape refuses a function that is unknown or has the wrong arguments. Evaluation relies on it.
@@ -55,6 +56,8 @@ func wellFormed(name string, argument *node) bool {
 	switch name {
 	case "Ref":
 		return argument.is(scalar)
+	case "Fn::GetStackOutput":
+		return argument.get("StackName") != nil && argument.get("OutputName") != nil
 	case "Fn::If":
 		return items[0].is(scalar)
 	case "Fn::GetAtt":
