@@ -12,6 +12,7 @@ import (
 	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/group"
 	"cfn-ecs-capacity/internal/hosts"
+	"cfn-ecs-capacity/internal/resource"
 	"cfn-ecs-capacity/internal/step"
 )
 
@@ -209,10 +210,15 @@ func (h *handler) shrink(ctx context.Context, g *group.Live, cursor *shrinkCurso
 	return result.Prefixed("draining the surplus: "), err
 }
 
+// raised reports whether the operation is an update that has asked for more hosts.
+func (h *handler) raised() bool {
+	return h.Action == resource.Update && h.Memo.Sizing != nil && !h.Memo.Sizing.Raised.IsZero()
+}
+
 // removeAdded drains the hosts that a failed update has launched beyond the size that it found. It never forces one out.
 func (h *handler) removeAdded(ctx context.Context) (step.Result, error) {
 	plan := h.Memo.Sizing
-	if plan == nil || plan.Raised.IsZero() || !h.Memo.Hold.Resized() {
+	if !h.raised() || !h.Memo.Hold.Resized() {
 		return step.Done, nil
 	}
 	return h.ifPresent(func(ctx context.Context, g *group.Live) (step.Result, error) {
@@ -251,8 +257,8 @@ func (h *handler) putBack(ctx context.Context) (step.Result, error) {
 		hold := &h.Memo.Hold
 		minimum, maximum := hold.Bounds(g)
 		size, desired := g.Desired, (*int32)(nil)
-		if plan := h.Memo.Sizing; plan != nil && !plan.Raised.IsZero() {
-			if floor := max(plan.Before, minimum, group.Count(g.Serving())); floor < size {
+		if h.raised() {
+			if floor := max(h.Memo.Sizing.Before, minimum, group.Count(g.Serving())); floor < size {
 				size, desired = floor, &floor
 			}
 		}

@@ -46,10 +46,28 @@ func (s Spec) Marked(mark string) Spec {
 // sent is the cursor of a step that makes one asynchronous write.
 type sent struct {
 	At time.Time `json:"at,omitzero"`
+	// Accepted says that ECS is known to have taken the write, so a failure that it reports is not an earlier one's.
+	Accepted bool `json:"accepted,omitempty"`
 }
 
 // unseen reports whether a read may not show the write yet.
 func (s *sent) unseen(now time.Time) bool { return now.Sub(s.At) <= awsapi.Settle }
+
+// send makes the write, and notes it first: a replay that read too early would otherwise make it again.
+func (s *sent) send(ctx context.Context, run *step.Run, write func() error) error {
+	earlier := s.At
+	s.At = run.Now()
+	err := run.Save(ctx)
+	if err == nil {
+		err = write()
+	}
+	if err != nil && !awsapi.MayHaveLanded(err) && !awsapi.Means(err, fault.AlreadyExists) {
+		s.At = earlier
+	} else {
+		s.At, s.Accepted = run.Now(), s.Accepted || err == nil
+	}
+	return err
+}
 
 // Create makes the provider and is done when it is ACTIVE. It fails with AlreadyExists if the name belongs to a
 // provider without the spec's mark.
@@ -61,9 +79,10 @@ func Create(ctx context.Context, run *step.Run, spec Spec) (step.Result, error) 
 	live, err := Find(ctx, run.API, spec.Name)
 	if err == nil && live == nil && !cursor.unseen(run.Now()) {
 		// A provider that is there already may be our own, made by a call whose reply was lost. The next read tells.
-		if live, err = create(ctx, run.API, spec); err == nil || awsapi.Means(err, fault.AlreadyExists) {
-			cursor.At, err = run.Now(), nil
-		}
+		err = awsapi.Tolerate(cursor.send(ctx, run, func() (err error) {
+			live, err = create(ctx, run.API, spec)
+			return err
+		}), fault.AlreadyExists)
 	}
 	switch {
 	case err != nil:
@@ -123,24 +142,26 @@ func Update(ctx context.Context, run *step.Run, spec Spec, earlier tags.Set) (st
 	}
 	failed := live.UpdateStatus == types.CapacityProviderUpdateStatusUpdateFailed
 	switch {
-	case live.Settings.equal(spec.Settings) && (!failed || cursor.At.IsZero()):
+	case live.Settings.equal(spec.Settings) && (!failed || !cursor.Accepted):
 		return step.Done, retag(ctx, run.API, live, spec.Tags, earlier)
 	case cursor.unseen(run.Now()):
 		return step.Wait("ECS is updating the capacity provider %s", spec.Name), nil
-	case failed && !cursor.At.IsZero():
+	case failed && cursor.Accepted:
 		return step.Done, fault.New(fault.General, "ECS could not update the capacity provider %s: %s", spec.Name, live.Reason)
 	}
-	_, err = run.API.ECS().UpdateCapacityProvider(ctx, &ecs.UpdateCapacityProviderInput{
+	err = cursor.send(ctx, run, func() error { return update(ctx, run.API, spec) })
+	return step.Wait("ECS is updating the capacity provider %s", spec.Name), err
+}
+
+func update(ctx context.Context, api *awsapi.Clients, spec Spec) error {
+	_, err := api.ECS().UpdateCapacityProvider(ctx, &ecs.UpdateCapacityProviderInput{
 		Name: &spec.Name,
 		AutoScalingGroupProvider: &types.AutoScalingGroupProviderUpdate{
 			ManagedScaling:               spec.Settings.ManagedScaling,
 			ManagedTerminationProtection: spec.Settings.ManagedTerminationProtection, ManagedDraining: spec.Settings.ManagedDraining,
 		},
 	})
-	if err == nil {
-		cursor.At = run.Now()
-	}
-	return step.Wait("ECS is updating the capacity provider %s", spec.Name), err
+	return err
 }
 
 func retag(ctx context.Context, api *awsapi.Clients, live *Live, wanted, earlier tags.Set) error {
@@ -185,12 +206,15 @@ func Delete(ctx context.Context, run *step.Run, name string) (step.Result, error
 	if deleting || cursor.unseen(run.Now()) {
 		return step.Wait("ECS is deleting the capacity provider %s", name), nil
 	}
-	if live.UpdateStatus == types.CapacityProviderUpdateStatusDeleteFailed && !cursor.At.IsZero() && run.Elapsed() > patience {
+	if live.UpdateStatus == types.CapacityProviderUpdateStatusDeleteFailed && cursor.Accepted && run.Elapsed() > patience {
 		return step.Done, fault.New(fault.General, "ECS could not delete the capacity provider %s: %s", name, live.Reason)
 	}
-	if _, err = run.API.ECS().DeleteCapacityProvider(ctx, &ecs.DeleteCapacityProviderInput{CapacityProvider: &name}); err != nil {
+	err = cursor.send(ctx, run, func() error {
+		_, err := run.API.ECS().DeleteCapacityProvider(ctx, &ecs.DeleteCapacityProviderInput{CapacityProvider: &name})
+		return err
+	})
+	if err != nil {
 		return step.Done, awsapi.Tolerate(err, fault.NotFound)
 	}
-	cursor.At = run.Now()
 	return step.Wait("ECS is deleting the capacity provider %s", name), nil
 }
