@@ -238,16 +238,20 @@ Resources:
               - application-autoscaling:DescribeScalingPolicies
               - application-autoscaling:DescribeScheduledActions
               - autoscaling:DescribeAutoScalingGroups
+              - autoscaling:DescribeWarmPool
               - cloudwatch:DescribeAlarms
               - cloudwatch:GetMetricData
               - ec2:DescribeInstanceTypes
+              - ec2:DescribeInstances
               - ecs:DescribeCapacityProviders
               - ecs:DescribeContainerInstances
               - ecs:DescribeServices
               - ecs:DescribeTaskDefinition
               - ecs:DescribeTasks
               - ecs:GetTaskProtection
+              - ecs:ListClusters
               - ecs:ListContainerInstances
+              - ecs:ListServices
               - ecs:ListTasks
             Resource: "*"
           - Sid: Clusters
@@ -266,6 +270,7 @@ Resources:
           - Sid: Groups
             Effect: Allow
             Action:
+              - autoscaling:CompleteLifecycleAction
               - autoscaling:ResumeProcesses
               - autoscaling:SetInstanceProtection
               - autoscaling:TerminateInstanceInAutoScalingGroup

@@ -145,7 +145,7 @@ func (t *Task) number(text string) int {
 func pinned(service types.Service) string {
 	switch {
 	case slices.ContainsFunc(service.Tags, func(tag types.Tag) bool {
-		return aws.ToString(tag.Key) == "ecs-capacity:move" && strings.EqualFold(aws.ToString(tag.Value), "never")
+		return aws.ToString(tag.Key) == "ecs-capacity:move" && aws.ToString(tag.Value) == "never"
 	}):
 		return "is tagged ecs-capacity:move = never"
 	case aws.ToString(service.Status) != "ACTIVE", len(service.Deployments) > 1, len(service.TaskSets) > 1,

@@ -55,7 +55,10 @@ type Host struct {
 	Attributes         map[string]bool
 	// MemberOf holds the constraint expressions that ECS says the host satisfies.
 	MemberOf map[string]bool
-	Tasks    []Task
+	// Idle says that it runs nothing but daemons. Surveyed says that Tasks and free network interfaces are known, which
+	// in a large group they are for some hosts only.
+	Idle, Surveyed bool
+	Tasks          []Task
 }
 
 // Used returns the reserved percentage of CPU or of memory, whichever is higher, rounded down.
@@ -69,8 +72,6 @@ func (h Host) Used() int {
 	}
 	return used
 }
-
-func (h Host) idle() bool { return len(h.Tasks) == 0 }
 
 // Group is an Auto Scaling group at rest.
 type Group struct {
@@ -94,6 +95,9 @@ func (g Group) Candidates(belowPercent int) []Host {
 // CanSpare returns nil when the host's tasks are sure to find room on the group's other hosts and nothing would
 // launch a host in its place. Otherwise it says why not.
 func (g Group) CanSpare(host Host) error {
+	if !host.Surveyed {
+		return errors.New("its tasks are not known")
+	}
 	if len(g.Hosts) <= g.MinSize {
 		return errors.New("the group is at its minimum size")
 	}
@@ -104,7 +108,7 @@ func (g Group) CanSpare(host Host) error {
 		return err
 	}
 	// Idle hosts do not count as room: moving onto one saves nothing, and a scale-in may take it meanwhile.
-	others := slices.DeleteFunc(slices.Clone(g.Hosts), func(h Host) bool { return h.ID == host.ID || h.idle() })
+	others := slices.DeleteFunc(slices.Clone(g.Hosts), func(h Host) bool { return h.ID == host.ID || h.Idle || !h.Surveyed })
 	return Fits(host.Tasks, others)
 }
 
@@ -119,7 +123,7 @@ func (g Group) zonesStayEven(host Host) error {
 	}
 	for _, count := range counts {
 		if count > counts[host.Zone] {
-			return fmt.Errorf("Auto Scaling would launch a host to even out %s", host.Zone) //nolint:staticcheck // A proper name.
+			return fmt.Errorf("zone rebalancing would launch a host to even out %s", host.Zone)
 		}
 	}
 	return nil
@@ -131,10 +135,10 @@ func (g Group) scalingStaysAtRest(host Host) error {
 	if g.TargetCapacity == 0 {
 		return nil
 	}
-	if host.idle() {
+	if host.Idle {
 		return errors.New("managed scaling decides about idle hosts")
 	}
-	idle := count(g.Hosts, Host.idle)
+	idle := count(g.Hosts, func(h Host) bool { return h.Idle })
 	mayFillIdle := min(idle, count(host.Tasks, func(t Task) bool { return !t.Binpack }))
 	remaining := len(g.Hosts) - 1
 	if busy := remaining - idle + mayFillIdle; 100*busy > g.TargetCapacity*remaining {

@@ -15,7 +15,7 @@ func web() Task { return Task{Group: "service:web", Provider: "pool", Needs: Amo
 // host has room for ten web tasks, and runs some.
 func host(id string, tasks int) Host {
 	return Host{
-		ID: id, Zone: "a", Provider: "pool", Tasks: slices.Repeat([]Task{web()}, tasks),
+		ID: id, Zone: "a", Provider: "pool", Tasks: slices.Repeat([]Task{web()}, tasks), Idle: tasks == 0, Surveyed: true,
 		Total: Amounts{1000, 1000}, Free: Amounts{1000 - 100*tasks, 1000 - 100*tasks},
 	}
 }
@@ -129,6 +129,11 @@ func TestCanSpareOnlyWhatNothingWouldBringBack(t *testing.T) {
 	require.NoError(t, first(group(0, 0, 2)))
 	require.ErrorContains(t, first(group(100, 0, 2)), "idle hosts")
 	require.ErrorContains(t, first(group(100, 2, 10, 0)), "fits on no other host")
+
+	unknown := group(100, 2, 2)
+	unknown.Hosts[1].Surveyed = false
+	require.ErrorContains(t, first(unknown), "fits on no other host")
+	require.ErrorContains(t, unknown.CanSpare(unknown.Hosts[1]), "not known")
 
 	spare := group(80, 2, 2, 2, 2, 0)
 	require.ErrorContains(t, first(spare), "to stay at 80%")

@@ -1,0 +1,121 @@
+// Package steward does the work that falls between stack operations: scaling in, consolidating, restoring scaling, and
+// undoing what an abandoned operation left. It runs once a minute and keeps its progress in the ledger.
+package steward
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/ledger"
+	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/schema"
+)
+
+// Mode says how much the steward may do.
+type Mode string
+
+// The modes.
+const (
+	Off Mode = "OFF"
+	// Observe logs what the steward would do, and writes nothing, not even to the ledger.
+	Observe Mode = "OBSERVE"
+	On      Mode = "ON"
+)
+
+// A run ends inside its minute: no visit starts after startBy, and none lasts longer than visitLimit, plus the time to
+// note its outcome.
+const (
+	startBy    = 30 * time.Second
+	visitLimit = 20 * time.Second
+)
+
+// ParseMode reads a mode in any letter case.
+func ParseMode(text string) (Mode, error) {
+	mode := Mode(strings.ToUpper(text))
+	if !slices.Contains([]Mode{Off, Observe, On}, mode) {
+		return "", fmt.Errorf("the steward's mode must be OFF, OBSERVE or ON, not %q", text)
+	}
+	return mode, nil
+}
+
+// Run visits the resources that need it, once. The error names each that had trouble; the others were visited anyway.
+func Run(ctx context.Context, env awsapi.Env, mode Mode) error {
+	mode, err := ParseMode(string(mode))
+	if err != nil || mode == Off {
+		return err
+	}
+	started := env.Clock.Now()
+	resources, err := Resources(ctx, awsapi.New(env))
+	if err != nil {
+		return err
+	}
+	var troubles []error
+	var visits []*visit
+	for _, r := range resources {
+		if r.Err != nil {
+			troubles = append(troubles, r.Err)
+		} else if job := jobFor(r, started); job != nil {
+			visits = append(visits, &visit{Resource: r, job: job, observing: mode == Observe, all: resources})
+		}
+	}
+	for i, v := range rotate(visits, started) {
+		if env.Clock.Now().Sub(started) >= startBy {
+			env.Log.WarnContext(ctx, "out of time; the next run starts with other resources", "unvisited", len(visits)-i)
+			break
+		}
+		troubles = append(troubles, v.run(ctx, env))
+	}
+	return errors.Join(troubles...)
+}
+
+// rotate starts a list at a place that changes with every minute, so that slow items cannot keep the others waiting.
+// Steps of the golden ratio spread the places evenly for a list of any length.
+func rotate[T any](items []T, now time.Time) []T {
+	_, share := math.Modf(float64(now.Unix()/60) * math.Phi)
+	at := int(share * float64(len(items)))
+	return slices.Concat(items[at:], items[:at])
+}
+
+// Resource is what the ledger holds about one resource.
+type Resource struct {
+	Type, ID string
+	Record   *ledger.Item[resource.Record]
+	Notes    *ledger.Item[Notes]
+	// Err is set when this release cannot read the record or the notes.
+	Err error
+}
+
+// Resources returns the resources that have not been deleted or released, by type and identifier.
+func Resources(ctx context.Context, api *awsapi.Clients) ([]Resource, error) {
+	stored, err := ledger.All[Notes](ctx, api, notesPartition, "")
+	if err != nil {
+		return nil, awsapi.Explain(err)
+	}
+	notes := map[ledger.Key]*ledger.Item[Notes]{}
+	for _, item := range stored {
+		notes[item.Key] = item
+	}
+	var resources []Resource
+	for _, name := range schema.Names() {
+		records, err := ledger.All[resource.Record](ctx, api, resource.Partition(name), "")
+		if err != nil {
+			return nil, awsapi.Explain(err)
+		}
+		for _, record := range records {
+			r := Resource{Type: name, ID: record.Name, Record: record, Notes: notes[notesKey(name, record.Name)]}
+			if r.Notes == nil || r.Notes.Err == nil && !r.Notes.Value.about(record.Value) {
+				r.Notes = &ledger.Item[Notes]{Key: notesKey(name, record.Name)}
+			}
+			if r.Err = errors.Join(record.Err, r.Notes.Err); record.Value.Stage != resource.Gone {
+				resources = append(resources, r)
+			}
+		}
+	}
+	return resources, nil
+}
