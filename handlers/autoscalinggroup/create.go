@@ -38,9 +38,9 @@ func (h *handler) create(ctx context.Context) (step.Result, error) {
 
 func (h *handler) creation() *autoscaling.CreateAutoScalingGroupInput {
 	s := h.Model.settings()
-	first := []tags.Tag{{Key: tags.Mark, Value: h.Record().Mark, PropagateAtLaunch: aws.Bool(false)}}
-	all := append(first, h.wantedTags(nil).List()...)
-	in := &autoscaling.CreateAutoScalingGroupInput{
+	mark := tags.Tag{Key: tags.Mark, Value: h.Record().Mark, PropagateAtLaunch: aws.Bool(false)}
+	all := append([]tags.Tag{mark}, h.wantedTags(nil).List()...)
+	return &autoscaling.CreateAutoScalingGroupInput{
 		AutoScalingGroupName: &h.name, MinSize: aws.Int32(0), DesiredCapacity: aws.Int32(0), MaxSize: &h.Model.MaxSize,
 		Tags:              group.Tags(h.name, all[:min(len(all), tagsPerCall)]),
 		VPCZoneIdentifier: s.VPCZoneIdentifier, AvailabilityZones: s.AvailabilityZones,
@@ -52,7 +52,6 @@ func (h *handler) creation() *autoscaling.CreateAutoScalingGroupInput {
 		NewInstancesProtectedFromScaleIn: s.NewInstancesProtectedFromScaleIn, PlacementGroup: s.PlacementGroup,
 		ServiceLinkedRoleARN: s.ServiceLinkedRoleARN, TerminationPolicies: s.TerminationPolicies,
 	}
-	return in
 }
 
 func (m *Model) firstSize() int32 { return *cmp.Or(m.DesiredCapacity, &m.MinSize) }

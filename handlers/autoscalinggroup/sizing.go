@@ -71,7 +71,8 @@ func (h *handler) planSizes(ctx context.Context, g *group.Live) error {
 		}
 	}
 	plan.Target = plan.Before
-	if desired := h.newDesired(); desired != nil && !(inherits && h.Reverting()) && (!managed || *desired > plan.Before) {
+	rollsBack := inherits && h.Reverting()
+	if desired := h.newDesired(); desired != nil && !rollsBack && (!managed || *desired > plan.Before) {
 		plan.Target = *desired
 	}
 	plan.Target = min(max(plan.Target, minimum), maximum)

@@ -17,7 +17,7 @@ const (
 	AlreadyExists        Code = "AlreadyExists"
 	General              Code = "GeneralServiceException"
 	Internal             Code = "InternalFailure"
-	InvalidCredentials   Code = "InvalidCredentials" //nolint:gosec // The name of a code, not a credential.
+	InvalidCredentials   Code = "InvalidCredentials"
 	InvalidRequest       Code = "InvalidRequest"
 	LimitExceeded        Code = "ServiceLimitExceeded"
 	NotFound             Code = "NotFound"

@@ -87,7 +87,7 @@ func IDs(instances []types.Instance) []string {
 
 // Count returns the length of a list of instances as a size.
 func Count[T any](instances []T) int32 {
-	return int32(len(instances)) //nolint:gosec // A group's sizes are 32-bit.
+	return int32(len(instances))
 }
 
 // Suspended reports whether a scaling process is suspended.

@@ -97,7 +97,7 @@ func (s *State) Add(now time.Time, ids ...string) {
 }
 
 func (s *State) moment(t time.Time) moment {
-	return moment(max(t.Unix()-s.Epoch, 1)) //nolint:gosec // A drain lasts hours, not decades.
+	return moment(max(t.Unix()-s.Epoch, 1))
 }
 
 // age is at least how long ago a moment was, given that moments are whole seconds.
