@@ -37,8 +37,12 @@ type action func(ctx context.Context, c console, operands []string) error
 // commands lists the subcommands in the order of the help.
 func commands() []command {
 	return []command{
+		demoCommand,
 		validateCommand,
+		tryCommand,
 		serveCommand,
+		statusCommand,
+		releaseCommand,
 		versionCommand,
 	}
 }
@@ -143,7 +147,9 @@ func (cmd command) printHelp(w io.Writer, flags *pflag.FlagSet) {
 		fmt.Fprintf(w, "\n%s\n", cmd.details)
 	}
 	if flags.HasFlags() {
-		fmt.Fprintf(w, "\nFlags:\n%s", flags.FlagUsagesWrapped(100))
+		const switchValues = "[=true|false]"
+		blank := strings.Repeat(" ", len(switchValues))
+		fmt.Fprintf(w, "\nFlags:\n%s", strings.ReplaceAll(flags.FlagUsagesWrapped(lineWidth), switchValues, blank))
 	}
 }
 
@@ -157,12 +163,4 @@ func printOverview(w io.Writer) {
 		fmt.Fprintf(w, "  %-*s  %s\n", width, cmd.synopsis(), cmd.summary)
 	}
 	fmt.Fprint(w, "\n'ecscap COMMAND --help' lists a command's flags.\n")
-}
-
-// count gives a number with its noun, as in "1 host" and "2 hosts".
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -58,17 +58,21 @@ func (p parameters) checkDeclared(templates []*template.Template) error {
 // load reads a template, and gives whatever prevents that as problems of the file.
 func load(path string) (*template.Template, template.Problems) {
 	t, err := template.Load(path)
-	if err == nil {
-		return t, nil
+	if err != nil {
+		return nil, asProblems(path, err)
 	}
+	return t, nil
+}
+
+func asProblems(file string, err error) template.Problems {
 	var problems template.Problems
 	if errors.As(err, &problems) {
-		return nil, problems
+		return problems
 	}
 	if unreadable := new(fs.PathError); errors.As(err, &unreadable) {
 		err = unreadable.Err
 	}
-	return nil, template.Problems{{File: path, Cause: err.Error()}}
+	return template.Problems{{File: file, Cause: err.Error()}}
 }
 
 // check returns what is wrong with a template before any deployment.

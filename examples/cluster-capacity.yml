@@ -1,0 +1,101 @@
+# One resource is the group, its capacity provider and the provider's place in the cluster.
+# A new image or instance type replaces the hosts under the running service:
+#
+#   ecscap try examples/cluster-capacity.yml --then InstanceType=m7i.large
+AWSTemplateFormatVersion: "2010-09-09"
+Description: An ECS cluster on EC2 with one service
+
+Parameters:
+  VpcId:
+    Type: AWS::EC2::VPC::Id
+  Subnets:
+    Type: List<AWS::EC2::Subnet::Id>
+    Description: Subnets from which the hosts can reach ECS and pull images
+  Image:
+    Type: AWS::SSM::Parameter::Value<AWS::EC2::Image::Id>
+    Default: /aws/service/ecs/optimized-ami/amazon-linux-2023/recommended/image_id
+  InstanceType:
+    Type: String
+    Default: m6i.large
+
+Resources:
+  Cluster:
+    Type: AWS::ECS::Cluster
+
+  Hosts:
+    Type: Org::ECS::AutoScalingGroup
+    Properties:
+      Cluster: !Ref Cluster
+      MinSize: 2
+      MaxSize: 10
+      VPCZoneIdentifier: !Ref Subnets
+      LaunchTemplate:
+        LaunchTemplateId: !Ref LaunchTemplate
+        Version: !GetAtt LaunchTemplate.LatestVersionNumber
+      # Managed scaling and termination protection are on by default.
+      CapacityProvider:
+        DefaultStrategy: {Weight: 1}
+
+  Web:
+    Type: AWS::ECS::Service
+    Properties:
+      Cluster: !Ref Cluster
+      TaskDefinition: !Ref WebTask
+      DesiredCount: 4
+      CapacityProviderStrategy:
+        - CapacityProvider: !GetAtt Hosts.CapacityProviderName
+          Weight: 1
+
+  WebTask:
+    Type: AWS::ECS::TaskDefinition
+    Properties:
+      ContainerDefinitions:
+        - Name: web
+          Image: nginx:stable
+          Cpu: 512
+          Memory: 1024
+          PortMappings: [{ContainerPort: 80}]
+
+  HostRole:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: ec2.amazonaws.com}
+            Action: sts:AssumeRole
+      ManagedPolicyArns:
+        - !Sub arn:${AWS::Partition}:iam::aws:policy/service-role/AmazonEC2ContainerServiceforEC2Role
+
+  HostProfile:
+    Type: AWS::IAM::InstanceProfile
+    Properties:
+      Roles: [!Ref HostRole]
+
+  HostSecurityGroup:
+    Type: AWS::EC2::SecurityGroup
+    Properties:
+      GroupDescription: ECS hosts, with no inbound traffic
+      VpcId: !Ref VpcId
+
+  LaunchTemplate:
+    Type: AWS::EC2::LaunchTemplate
+    Properties:
+      LaunchTemplateData:
+        ImageId: !Ref Image
+        InstanceType: !Ref InstanceType
+        IamInstanceProfile: {Arn: !GetAtt HostProfile.Arn}
+        SecurityGroupIds: [!Ref HostSecurityGroup]
+        MetadataOptions: {HttpTokens: required}
+        UserData:
+          Fn::Base64: !Sub |
+            #!/bin/bash
+            echo ECS_CLUSTER=${Cluster} >> /etc/ecs/ecs.config
+
+Outputs:
+  Cluster:
+    Description: For stacks that add capacity or services, such as gpu-pool.yml
+    Value: !Ref Cluster
+    Export:
+      Name: !Sub ${AWS::StackName}-Cluster

@@ -1,0 +1,51 @@
+package ecscap
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/spf13/pflag"
+
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/clock"
+)
+
+// account holds the flags of the commands that work on the user's own AWS account.
+type account struct {
+	profile, region string
+	json            bool
+}
+
+func accountFlags(flags *pflag.FlagSet) *account {
+	a := &account{}
+	flags.StringVar(&a.profile, "profile", "", "use this `PROFILE` of the AWS configuration")
+	flags.StringVar(&a.region, "region", "", "use this `REGION` rather than the configured one")
+	flags.BoolVar(&a.json, "json", false, "print JSON")
+	return a
+}
+
+func (a *account) connect(ctx context.Context) (*awsapi.Clients, error) {
+	cfg, err := config.LoadDefaultConfig(ctx, config.WithSharedConfigProfile(a.profile), config.WithRegion(a.region))
+	if err != nil {
+		return nil, fmt.Errorf("cannot load the AWS configuration: %w", err)
+	}
+	if cfg.Region == "" {
+		return nil, errors.New("no Region is configured: give --region, or set AWS_REGION")
+	}
+	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
+		return nil, fmt.Errorf("no usable AWS credentials: give --profile, or sign in again (%w)", err)
+	}
+	return awsapi.New(awsapi.Env{Config: cfg, Clock: clock.Wall{}, Log: slog.New(slog.DiscardHandler)}), nil
+}
+
+func printJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

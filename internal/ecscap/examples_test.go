@@ -1,0 +1,43 @@
+package ecscap_test
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// suggested finds the command lines in an example's comments.
+var suggested = regexp.MustCompile(`(?m)^# +ecscap (try .*)$`)
+
+func TestEveryExampleIsValidAndRuns(t *testing.T) {
+	t.Chdir("../..")
+	var files []string
+	for _, pattern := range []string{"examples/*.y*ml", "examples/*/*.y*ml", "examples/*/*.template.json"} {
+		found, err := filepath.Glob(pattern)
+		require.NoError(t, err)
+		files = append(files, found...)
+	}
+	require.NotEmpty(t, files)
+
+	for _, file := range files {
+		t.Run(file, func(t *testing.T) {
+			succeed(t, "validate", file)
+			text, err := os.ReadFile(file)
+			require.NoError(t, err)
+			lines := [][]string{{"try", file}}
+			for _, match := range suggested.FindAllStringSubmatch(string(text), -1) {
+				lines = append(lines, strings.Fields(match[1]))
+			}
+			for _, args := range lines {
+				out := succeed(t, args...)
+				assert.NotRegexp(t, `[1-9]\d* killed|under its minimum|Left in the account`, out)
+				assert.Regexp(t, `tasks: [1-9]\d* now`, out)
+			}
+		})
+	}
+}
