@@ -1,0 +1,114 @@
+// Package faults runs every scenario once without faults and then again for each fault at each call, and compares the
+// two. docs/guarantees.md says what that shows.
+package faults
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"cfn-ecs-capacity/internal/sim/scenario"
+)
+
+// Kind is what goes wrong in a run.
+type Kind string
+
+// The kinds. Cancel and Twice strike an invocation, and the others a call.
+const (
+	// Clean is the run that the others are compared with.
+	Clean Kind = "clean"
+	// Error fails a call before its effect, and every retry of it, so that the handler itself sees the error.
+	Error Kind = "error"
+	// LostReply lets a call take effect and breaks the connection.
+	LostReply Kind = "lost-reply"
+	// Kill ends the invocation once the call has taken effect. It is sent again with the earlier context.
+	Kill Kind = "kill"
+	// Throttle throttles a call and every retry of it.
+	Throttle Kind = "throttle"
+	// Stale answers a read from as far back as the simulator goes.
+	Stale Kind = "stale"
+	// Late breaks the connection, and lets a write take effect some seconds afterwards.
+	Late Kind = "late"
+	// Cancel cancels the update as an invocation starts.
+	Cancel Kind = "cancel"
+	// Twice delivers an invocation's event twice at the same moment.
+	Twice Kind = "twice"
+	// Overtake cancels the update at a call of the Custom:: function, which works on beside the rollback.
+	Overtake Kind = "overtake"
+)
+
+// Kinds returns every kind of fault.
+func Kinds() []Kind {
+	return []Kind{Error, LostReply, Kill, Throttle, Stale, Late, Cancel, Twice, Overtake}
+}
+
+// ParseKind returns the fault of this name.
+func ParseKind(name string) (Kind, error) {
+	if !slices.Contains(Kinds(), Kind(name)) {
+		return "", fmt.Errorf("there is no fault named %q: the faults are %v", name, Kinds())
+	}
+	return Kind(name), nil
+}
+
+func (k Kind) strikesInvocation() bool { return k == Cancel || k == Twice }
+
+func (k Kind) cancels() bool { return k == Cancel || k == Overtake }
+
+// Door is a way in to the handlers.
+type Door string
+
+// The doors.
+const (
+	Registry Door = "registry"
+	Custom   Door = "custom"
+)
+
+// Case is one run. Equal cases have the same course for as long as the code stays the same.
+type Case struct {
+	Scenario scenario.Scenario
+	Door     Door
+	Seed     uint64
+	Kind     Kind
+	// At is the number of the call or invocation that the fault strikes, from 1.
+	At int
+}
+
+// String gives the case in the form that ParseCase reads.
+func (c Case) String() string {
+	return fmt.Sprintf("%s/%s/%d/%s/%d", c.Scenario.Name, c.Door, c.Seed, c.Kind, c.At)
+}
+
+// ParseCase reads SCENARIO/DOOR/SEED/FAULT/NUMBER.
+func ParseCase(text string) (Case, error) {
+	parts := strings.Split(text, "/")
+	if len(parts) != 5 {
+		return Case{}, fmt.Errorf("%q is not of the form SCENARIO/DOOR/SEED/FAULT/NUMBER", text)
+	}
+	s, err := scenario.Find(parts[0])
+	if err != nil {
+		return Case{}, err
+	}
+	c := Case{Scenario: s, Door: Door(parts[1]), Kind: Clean}
+	if c.Door != Registry && c.Door != Custom || !s.Fits(c.Door == Custom) {
+		return Case{}, fmt.Errorf("the scenario %s does not run through a door named %q", s.Name, c.Door)
+	}
+	if c.Seed, err = strconv.ParseUint(parts[2], 10, 64); err != nil {
+		return Case{}, fmt.Errorf("the seed %q is not a whole number", parts[2])
+	}
+	if Kind(parts[3]) == Clean {
+		return c, nil
+	}
+	if c.Kind, err = ParseKind(parts[3]); err != nil {
+		return Case{}, err
+	}
+	if c.At, err = strconv.Atoi(parts[4]); err != nil || c.At < 1 {
+		return Case{}, fmt.Errorf("calls and invocations are numbered from 1, not %q", parts[4])
+	}
+	return c, nil
+}
+
+func (c Case) with(kind Kind, at int) Case {
+	c.Kind, c.At = kind, at
+	return c
+}

@@ -1,0 +1,174 @@
+package faults
+
+import (
+	"log/slog"
+	"reflect"
+	"time"
+
+	"cfn-ecs-capacity/internal/sim"
+	"cfn-ecs-capacity/internal/sim/cloud"
+	"cfn-ecs-capacity/internal/sim/scenario"
+	"cfn-ecs-capacity/internal/sim/stack"
+)
+
+const (
+	// attempts is how often a handler tries one call before its step hears of the error.
+	attempts = 4
+	// lateBy is inside the time that a handler allows a call, after which it takes the call to be over.
+	lateBy = 8 * time.Second
+)
+
+// run is one case under way.
+type run struct {
+	Case
+	world *scenario.World
+	phase scenario.Phase
+	// survey is set on a clean run, and trace on a replay.
+	survey *survey
+	trace  *trace
+
+	calls, invocations int
+	// latest is the invocation that began last, and callers the one behind each set of credentials.
+	latest  *stack.Invocation
+	callers map[*cloud.Invocation]*stack.Invocation
+	// struck is the call that the fault struck, and retries how many of its retries are still to fail.
+	struck  *cloud.Call
+	retries int
+
+	outcome
+}
+
+func newRun(c Case) *run {
+	return &run{Case: c, callers: map[*cloud.Invocation]*stack.Invocation{}}
+}
+
+func (r *run) execute() outcome {
+	options := scenario.Options{
+		Account:   sim.Options{Seed: r.Seed, SkipWire: true},
+		Runner:    stack.Options{Custom: r.Door == Custom, BeforeInvocation: r.onInvocation, OnEvent: r.onEvent},
+		OnPhase:   r.onPhase,
+		Interrupt: r.interrupts,
+	}
+	if r.trace != nil {
+		options.Runner.Log = slog.New(r.trace)
+	}
+	r.report = scenario.Run(r.Scenario, options)
+	if r.struck != nil && r.Kind == Stale {
+		r.fired = r.fired && r.struck.Stale
+	}
+	return r.outcome
+}
+
+func (r *run) onPhase(w *scenario.World, phase scenario.Phase) {
+	r.phase = phase
+	r.trace.phase(w, phase)
+	switch phase {
+	case scenario.SetUp:
+		r.world = w
+		w.Gateway.Intercept(r.onCall)
+		w.Gateway.Observe(r.onAnswer)
+	case scenario.Operations, scenario.Checks:
+	case scenario.TearDown:
+		r.comeToRest(w)
+	}
+}
+
+func (r *run) onEvent(e stack.Event) {
+	r.trace.event(e)
+	if e.LogicalID == "" {
+		r.noteStatus(r.world, e, r.Kind.cancels() && !r.fired)
+	}
+}
+
+func (r *run) onInvocation(inv *stack.Invocation) {
+	r.invocations++
+	r.latest = inv
+	r.survey.invocation(r, inv)
+	r.trace.invocation(r.invocations, inv)
+	if !r.Kind.strikesInvocation() || r.invocations != r.At {
+		return
+	}
+	if r.Kind == Cancel {
+		r.cancel(inv)
+	} else {
+		inv.Repeat, r.fired = stack.Alongside, true
+	}
+}
+
+func (r *run) cancel(inv *stack.Invocation) {
+	r.cancelled = inv.Stack
+	r.fired = r.world.Runner.Cancel(inv.Stack) == nil
+}
+
+// interrupts ends the body at the cancelled update, since the rest of it counts on that update.
+func (r *run) interrupts(_ *scenario.World, result stack.Result) bool {
+	if !r.fired || result.Stack != r.cancelled {
+		return false
+	}
+	r.rollback = result
+	return true
+}
+
+func (r *run) onCall(c *cloud.Call) cloud.Fault {
+	if !c.Principal.Product {
+		return cloud.Fault{}
+	}
+	r.calls++
+	caller := r.callerOf(c)
+	r.survey.call(r, c, caller)
+	r.trace.call(r.calls, c)
+	if r.calls == r.At && !r.Kind.strikesInvocation() {
+		return r.strike(c, caller)
+	}
+	if r.retries > 0 && c.Invocation == r.struck.Invocation {
+		if reflect.DeepEqual(c.Input, r.struck.Input) {
+			r.retries--
+			return r.struck.Fault
+		}
+		r.retries = 0
+	}
+	return cloud.Fault{}
+}
+
+// callerOf returns nil for the steward. An invocation makes its first call before any other can begin.
+func (r *run) callerOf(c *cloud.Call) *stack.Invocation {
+	caller, known := r.callers[c.Invocation]
+	if !known && c.Principal.Name != stewardName {
+		caller = r.latest
+		r.callers[c.Invocation] = caller
+	}
+	return caller
+}
+
+func (r *run) strike(c *cloud.Call, caller *stack.Invocation) cloud.Fault {
+	r.struck, r.fired = c, true
+	switch r.Kind {
+	case Error:
+		r.retries = attempts - 1
+		return cloud.Fault{Kind: cloud.FailBefore}
+	case Throttle:
+		r.retries = attempts - 1
+		return cloud.Fault{Kind: cloud.Throttle}
+	case LostReply:
+		return cloud.Fault{Kind: cloud.LoseReply}
+	case Kill:
+		return cloud.Fault{Kind: cloud.KillAfter}
+	case Stale:
+		return cloud.Fault{Kind: cloud.StaleRead}
+	case Late:
+		return cloud.Fault{Kind: cloud.LandLate, Delay: lateBy}
+	default:
+		if r.fired = false; caller != nil {
+			r.cancel(caller)
+		}
+		return cloud.Fault{}
+	}
+}
+
+func (r *run) onAnswer(c *cloud.Call, output any, err error) {
+	r.survey.answer(c, err)
+	r.trace.answer(c, output, err)
+	if c.Principal.Product && c.Write && err == nil {
+		r.work.addWrite(c)
+	}
+}

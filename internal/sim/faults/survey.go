@@ -1,0 +1,141 @@
+package faults
+
+import (
+	"fmt"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/sim/cloud"
+	"cfn-ecs-capacity/internal/sim/scenario"
+	"cfn-ecs-capacity/internal/sim/stack"
+)
+
+const (
+	module      = "cfn-ecs-capacity/"
+	stewardName = "steward"
+	ledgerAPI   = "dynamodb"
+)
+
+// survey lists the places in a clean run where a fault can strike. A nil survey notes nothing.
+type survey struct {
+	calls, invocations []place
+	// origins spares the survey from resolving the same stack twice.
+	origins map[[maxFrames]uintptr]string
+}
+
+// place is one call or one invocation.
+type place struct {
+	phase scenario.Phase
+	// round counts the stack operations so far. Those that overlap share a number.
+	round int
+	// handler is the type and the verb, or the steward. resource is the logical id, and status its stack's.
+	handler, resource string
+	status            stack.Status
+	// call and origin, the chain of this project's functions that made it, are empty for an invocation.
+	call   *cloud.Call
+	origin string
+	// throttled marks a call that ran into a rate limit, and so cannot be answered with anything stale.
+	throttled bool
+}
+
+func (p place) String() string {
+	who := strings.TrimSpace(p.handler + " " + p.resource)
+	if p.call == nil {
+		return "an invocation of " + who
+	}
+	return fmt.Sprintf("%s by %s, from %s", p.call.Action(), who, p.origin)
+}
+
+func (p place) writesToAWS() bool {
+	return p.call != nil && p.call.Write && p.call.Service != ledgerAPI
+}
+
+// suits reports whether the fault can strike here and change anything.
+func (p place) suits(kind Kind, door Door) bool {
+	cancellable := p.phase == scenario.Operations && p.status == stack.UpdateInProgress
+	switch kind {
+	case Stale:
+		return p.call.Service != ledgerAPI && !p.call.Write && !p.throttled
+	case Late:
+		return p.writesToAWS()
+	case Cancel:
+		return cancellable
+	case Overtake:
+		return cancellable && door == Custom && p.call.Write
+	default:
+		return true
+	}
+}
+
+func (s *survey) places(kind Kind) []place {
+	if kind.strikesInvocation() {
+		return s.invocations
+	}
+	return s.calls
+}
+
+func (s *survey) invocation(r *run, inv *stack.Invocation) {
+	if s != nil {
+		s.invocations = append(s.invocations, placeOf(r, inv))
+	}
+}
+
+func (s *survey) call(r *run, c *cloud.Call, caller *stack.Invocation) {
+	if s != nil {
+		p := placeOf(r, caller)
+		p.call, p.origin = c, s.origin()
+		s.calls = append(s.calls, p)
+	}
+}
+
+func (s *survey) answer(c *cloud.Call, err error) {
+	if s == nil || !awsapi.Means(err, fault.Throttling) {
+		return
+	}
+	for i, p := range slices.Backward(s.calls) {
+		if p.call == c {
+			s.calls[i].throttled = true
+			return
+		}
+	}
+}
+
+func placeOf(r *run, inv *stack.Invocation) place {
+	p := place{phase: r.phase, round: r.rounds, handler: stewardName}
+	if inv != nil {
+		p.handler = inv.Type[strings.LastIndex(inv.Type, ":")+1:] + " " + string(inv.Action)
+		p.resource = inv.LogicalID
+		if s := r.world.Runner.Stack(inv.Stack); s != nil {
+			p.status = s.Status
+		}
+	}
+	return p
+}
+
+const maxFrames = 128
+
+// origin names the product's functions on the stack, innermost first. The frames of the clients are left out, so a
+// retry has the origin of its first attempt.
+func (s *survey) origin() string {
+	var counters [maxFrames]uintptr
+	depth := runtime.Callers(0, counters[:])
+	if origin, ok := s.origins[counters]; ok {
+		return origin
+	}
+	var chain []string
+	frames := runtime.CallersFrames(counters[:depth])
+	for more := true; more; {
+		var frame runtime.Frame
+		frame, more = frames.Next()
+		name, ours := strings.CutPrefix(strings.ReplaceAll(frame.Function, "[...]", ""), module)
+		if ours && !strings.HasPrefix(name, "internal/sim/") && !strings.HasPrefix(name, "internal/awsapi.") {
+			chain = append(chain, fmt.Sprintf("%s:%d", path.Base(name), frame.Line))
+		}
+	}
+	s.origins[counters] = strings.Join(chain, " < ")
+	return s.origins[counters]
+}
