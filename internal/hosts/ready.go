@@ -102,6 +102,8 @@ func sift(ids []string, flaw func(id string) string) (good []string, cause strin
 
 func (r Ready) unjoined(host *Host) string {
 	switch {
+	case host == nil && r.Elapsed() < joinGrace && !r.Expired():
+		return "has not joined the cluster yet"
 	case host == nil:
 		return fmt.Sprintf("has not joined the cluster %s: its user data must set ECS_CLUSTER=%[1]s, and it needs an "+
 			"ECS-ready image, an instance profile and a route to ECS", r.Cluster)

@@ -65,7 +65,7 @@ func (d *Drain) holdUp(ctx context.Context, p *pass, id string) (string, error) 
 	}
 	tasks, known := p.tasks[id]
 	if !known && (d.Elapsed() < explainAfter && !d.Expired() || !host.closed()) {
-		return fmt.Sprintf("has %d %s", host.Load(), plural(host.Load(), "task")), nil
+		return fmt.Sprintf("is draining, with %d %s meant to run", host.Load(), plural(host.Load(), "task")), nil
 	}
 	if !known {
 		found, err := Unstopped(ctx, d.API, []*Host{host})

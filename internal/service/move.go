@@ -162,6 +162,9 @@ func (m *Move) rollout() step.Result {
 		return step.Done
 	}
 	result := step.Wait("the service %s is moving to %s, with %d of its old tasks left", s.Name, m.Target, left)
+	if left == 0 {
+		result = step.Wait("the service %s is moving to %s, and its deployment is not complete", s.Name, m.Target)
+	}
 	if trouble := s.Trouble(m.Since); trouble != "" {
 		result.Reason += ": " + trouble
 	}
