@@ -7,6 +7,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
+	"github.com/stretchr/testify/require"
 
 	"cfn-ecs-capacity/internal/sim/cloud"
 )
@@ -53,16 +54,16 @@ func (w *World) scaleService(service string, tasks int32) {
 	byHand[ecs.UpdateServiceOutput](w, &ecs.UpdateServiceInput{Cluster: new(shop), Service: &service, DesiredCount: &tasks})
 }
 
-// runTask starts a task of launch type EC2 that belongs to no service, and waits until it runs. stop, which the
-// teardown also calls, stops it and waits for that.
-func (w *World) runTask(family string) (arn string, stop func()) {
+// runTask starts a task of the family batch, which belongs to no service, on a group's oldest host, and waits until it
+// runs. stop, which the teardown also calls, stops it and waits for that.
+func (w *World) runTask(group string) (arn string, stop func()) {
 	out := byHand[ecs.RunTaskOutput](w, &ecs.RunTaskInput{
-		Cluster: new(shop), TaskDefinition: &family, LaunchType: ecstypes.LaunchTypeEc2,
+		Cluster: new(shop), TaskDefinition: new("batch"), LaunchType: ecstypes.LaunchTypeEc2,
+		PlacementConstraints: []ecstypes.PlacementConstraint{{
+			Type: ecstypes.PlacementConstraintTypeMemberOf, Expression: new("ec2InstanceId == " + w.hostIDs(group)[0]),
+		}},
 	})
-	if len(out.Tasks) == 0 {
-		w.t.Errorf("no host has room for a task of %s", family)
-		w.t.FailNow()
-	}
+	require.Len(w.t, out.Tasks, 1, "the host has no room")
 	arn = *out.Tasks[0].TaskArn
 	w.Until("the task runs", 10*time.Minute, func() bool { return w.taskStatus(arn) == "RUNNING" })
 	stop = func() {

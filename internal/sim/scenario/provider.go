@@ -1,0 +1,242 @@
+package scenario
+
+import (
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
+	"github.com/stretchr/testify/assert"
+
+	"cfn-ecs-capacity/internal/sim/stack"
+)
+
+// providerScenarios are about a provider whose group stays.
+func providerScenarios() []Scenario {
+	apart, ours := []layout{separateResources, overNativeGroup}, []layout{ownProvider, separateResources}
+	return slices.Concat(
+		inLayouts(Scenario{Name: "renamed-provider-takes-over-its-group"}, renamedProviderTakesOver, apart...),
+		inLayouts(Scenario{Name: "renamed-provider-is-rolled-back"}, renamedProviderIsRolledBack, apart...),
+		inLayouts(Scenario{Name: "provider-in-use-is-not-renamed"}, providerInUseIsNotRenamed, apart...),
+		inLayouts(Scenario{Name: "provider-settings-change-in-place"}, providerSettingsChangeInPlace, ours...),
+		inLayouts(Scenario{Name: "provider-update-fails-with-the-reason-of-ecs"}, providerUpdateFails, ours...),
+		inLayouts(Scenario{Name: "provider-changed-by-hand-has-drifted"}, providerDrifts, ours...),
+		[]Scenario{
+			{Name: "provider-delete-leaves-its-cluster-and-frees-idle-hosts", Body: providerDeleteFreesHosts(0)},
+			{Name: "provider-delete-drains-busy-hosts-before-freeing-them", Body: providerDeleteFreesHosts(2)},
+			{Name: "provider-delete-without-drain-keeps-busy-hosts-protected", Body: providerDeleteWithoutDrain},
+			{Name: "provider-delete-leaves-every-cluster", Body: providerDeleteLeavesEveryCluster},
+			{Name: "provider-create-repairs-existing-instances", Body: providerCreateRepairsInstances},
+		})
+}
+
+// withProvider is a stack whose group, hosts, backs a provider of this name, and runs a service of launch type EC2.
+func withProvider(l layout, name string) Template {
+	t := join(cluster(), l.capacity("hosts", 2), ec2Service("Web", 2)).Attribute("Web", "DependsOn: %s", l.attachment())
+	if l != ownProvider {
+		t = t.Set("Provider", "Name: %s", name)
+	}
+	return l.entry(t, "DefaultStrategy: {Weight: 2, Base: 1}")
+}
+
+// keepHostsUntouched fails the run when a host of the group drains or goes, or loses its protection under a task.
+func (w *World) keepHostsUntouched(group string) {
+	ids := w.hostIDs(group)
+	w.Always("the hosts of "+group+" are untouched", func() bool {
+		for _, h := range w.hosts(group) {
+			if h.Status != active || h.Tasks > 0 && !h.Protected {
+				return false
+			}
+		}
+		return slices.Equal(ids, w.hostIDs(group))
+	})
+}
+
+func (w *World) assertOnlyProvider(name, gone string) {
+	assert.Equal(w.t, []string{name}, w.providers())
+	assert.Equal(w.t, shares{name: {Weight: 2, Base: 1}}, w.defaultStrategy())
+	assert.False(w.t, w.hasProvider(gone), "provider %s still exists", gone)
+	settings := w.describeProvider(name).AutoScalingGroupProvider
+	assert.Equal(w.t, w.describeGroup("hosts").AutoScalingGroupARN, settings.AutoScalingGroupArn)
+	assert.EqualValues(w.t, "ENABLED", settings.ManagedTerminationProtection)
+}
+
+func renamedProviderTakesOver(_ T, w *World, l layout) {
+	w.Create("shop", withProvider(l, "blue"))
+
+	w.Begin()
+	w.keepHostsUntouched("hosts")
+	w.Update("shop", withProvider(l, "green"))
+	w.assertOnlyProvider("green", "blue")
+}
+
+func renamedProviderIsRolledBack(t T, w *World, l layout) {
+	tagged := func(name string) Template {
+		return withProvider(l, name).Set("Provider", "Tags: [{Key: name, Value: %s}]", name)
+	}
+	w.Create("shop", tagged("blue"))
+
+	w.Begin()
+	w.keepHostsUntouched("hosts")
+	w.Runner.FailNext("shop", "Later", time.Minute)
+	w.Fails(w.TryUpdate("shop", tagged("green").With(later("Attachment"))), stack.UpdateRollbackComplete, "Later")
+	w.assertOnlyProvider("blue", "green")
+	assert.Equal(t, "blue", w.providerTags("blue")["name"])
+}
+
+func providerInUseIsNotRenamed(t T, w *World, l layout) {
+	w.Create("shop", withProvider(l, "blue"))
+	w.Create("app", serviceOn("Checkout", 1, "blue"))
+
+	w.Begin()
+	result := w.TryUpdate("shop", withProvider(l, "green"))
+	w.Fails(result, stack.UpdateRollbackComplete, "checkout", "replace", "group")
+	assert.Less(t, result.Took, 5*time.Minute, "there is no grace period")
+	assert.Empty(t, w.Writes())
+}
+
+func providerSettingsChangeInPlace(t T, w *World, l layout) {
+	base := withProvider(l, "hosts")
+	w.Create("shop", base)
+
+	w.Begin()
+	w.Update("shop", l.settings(base, `ManagedTerminationProtection: disabled, ManagedDraining: Disabled,
+  ManagedScaling: {TargetCapacity: 80, MinimumScalingStepSize: 2, MaximumScalingStepSize: 5, InstanceWarmupPeriod: 0}`))
+	w.assertSettings("DISABLED", 80, 2, 5, 0)
+	assert.Empty(t, w.Drift("shop"))
+
+	// ECS keeps a setting that an update leaves out, so a return to the default has to be spelled out to it.
+	w.Update("shop", base)
+	w.assertSettings("ENABLED", 100, 1, 10000, 300)
+	assert.Zero(t, w.Writes()["ecs:CreateCapacityProvider"]+w.Writes()["ecs:DeleteCapacityProvider"])
+	assert.Zero(t, w.Compute.Stats().TaskMoves)
+}
+
+func (w *World) assertSettings(protectionAndDraining string, target, minStep, maxStep, warmup int32) {
+	got := w.describeProvider("hosts").AutoScalingGroupProvider
+	assert.EqualValues(w.t, protectionAndDraining, got.ManagedTerminationProtection)
+	assert.EqualValues(w.t, protectionAndDraining, got.ManagedDraining)
+	assert.Equal(w.t, &ecstypes.ManagedScaling{
+		Status: "ENABLED", TargetCapacity: &target, InstanceWarmupPeriod: &warmup,
+		MinimumScalingStepSize: &minStep, MaximumScalingStepSize: &maxStep,
+	}, got.ManagedScaling)
+}
+
+func providerUpdateFails(_ T, w *World, l layout) {
+	const reason = "The capacity provider cannot be updated due to an internal error"
+	base := withProvider(l, "hosts")
+	w.Create("shop", base)
+
+	w.Begin()
+	w.Compute.FailProviderUpdate("hosts", reason)
+	w.Fails(w.TryUpdate("shop", l.settings(base, "ManagedScaling: {TargetCapacity: 80}")), stack.UpdateRollbackComplete, "hosts", reason)
+	w.assertSettings("ENABLED", 100, 1, 10000, 300)
+
+	// The old failure, which ECS still shows, is not taken for the next update's.
+	w.Update("shop", l.settings(base, "ManagedScaling: {TargetCapacity: 90}"))
+	w.assertSettings("ENABLED", 90, 1, 10000, 300)
+}
+
+func providerDrifts(t T, w *World, l layout) {
+	base := withProvider(l, "hosts")
+	w.Create("shop", base)
+	settings, entry := "Provider.AutoScalingGroupProvider", "Attachment.DefaultStrategy"
+	if l == ownProvider {
+		settings, entry = "Hosts.CapacityProvider", "Hosts.CapacityProvider"
+	}
+
+	w.Begin()
+	byHand[ecs.UpdateCapacityProviderOutput](w, &ecs.UpdateCapacityProviderInput{Name: new("hosts"),
+		AutoScalingGroupProvider: &ecstypes.AutoScalingGroupProviderUpdate{
+			ManagedScaling: &ecstypes.ManagedScaling{Status: "ENABLED", TargetCapacity: new(int32(70))},
+		}})
+	assert.Equal(t, []string{settings}, w.Drift("shop"))
+	base = l.settings(base, "ManagedScaling: {TargetCapacity: 90}")
+	w.Update("shop", base)
+	assert.Empty(t, w.Drift("shop"))
+
+	w.putProviders(shares{"hosts": {Weight: 9, Base: 1}}, "hosts")
+	assert.Equal(t, []string{entry}, w.Drift("shop"))
+	w.Update("shop", l.entry(base, "DefaultStrategy: {Weight: 3, Base: 0}"))
+	assert.Equal(t, shares{"hosts": {Weight: 3}}, w.defaultStrategy())
+}
+
+// providerAlone is a provider named hosts, over a group of that name in another stack.
+func providerAlone() Template {
+	return provider("Provider", "hosts", "Hosts").
+		Set("Provider", "AutoScalingGroupProvider: {AutoScalingGroupArn: null, AutoScalingGroupName: hosts}")
+}
+
+// attachedOverNativeGroup makes a protected native group of two, and the stack "provider", attached by hand.
+func (w *World) attachedOverNativeGroup(provider Template, tasks int) {
+	w.busyGroup(protectedNativeGroup("Hosts", 2), ec2Service("Web", tasks))
+	w.Compute.StickProtection("hosts")
+	w.Create("provider", provider)
+	w.attachByHand(only("hosts"), "hosts", "FARGATE")
+	w.addSpareHosts(1)
+}
+
+func providerDeleteFreesHosts(tasks int) func(T, *World) {
+	return func(t T, w *World) {
+		w.attachedOverNativeGroup(providerAlone(), tasks)
+
+		w.Begin()
+		w.Always("busy hosts are protected", func() bool {
+			for _, h := range w.hosts("hosts") {
+				if h.Tasks > 0 && !h.Protected {
+					return false
+				}
+			}
+			return true
+		})
+		w.Delete("provider")
+		assert.Equal(t, []string{"FARGATE"}, w.providers())
+		assert.Empty(t, w.defaultStrategy())
+		assert.False(t, w.hasProvider("hosts"))
+		assert.Equal(t, map[bool]int{false: 2}, w.protection("hosts"))
+		assert.Equal(t, tasks, w.tasksByGroup("web")["spare"])
+		assert.Less(t, w.Delete("team").Took, 15*time.Minute)
+	}
+}
+
+func providerDeleteWithoutDrain(t T, w *World) {
+	w.attachedOverNativeGroup(providerAlone().Set("Provider", "Drain: {Enabled: false}"), 1)
+	w.unprotectAtEnd("hosts")
+
+	w.Begin()
+	w.Delete("provider")
+	assert.False(t, w.hasProvider("hosts"))
+	assert.Zero(t, w.Compute.Stats().TaskMoves)
+	for _, h := range w.hosts("hosts") {
+		assert.Equal(t, h.Tasks > 0, h.Protected, "%+v", h)
+	}
+}
+
+// Without managed scaling a provider can be in several clusters.
+func providerDeleteLeavesEveryCluster(t T, w *World) {
+	w.Create("platform", join(cluster(), nativeGroup("Hosts", 0)))
+	w.Create("provider", providerAlone().Set("Provider", "AutoScalingGroupProvider: {ManagedScaling: null, ManagedTerminationProtection: null}"))
+	w.attachByHand(nil, "hosts")
+	byHand[ecs.CreateClusterOutput](w, &ecs.CreateClusterInput{ClusterName: new("other"), CapacityProviders: []string{"hosts", "FARGATE"}})
+	w.Cleanup(func() { byHand[ecs.DeleteClusterOutput](w, &ecs.DeleteClusterInput{Cluster: new("other")}) })
+
+	w.Begin()
+	w.Delete("provider")
+	assert.Empty(t, w.providers())
+	assert.Equal(t, []string{"FARGATE"}, w.Compute.Providers("other"))
+	assert.False(t, w.hasProvider("hosts"))
+}
+
+func providerCreateRepairsInstances(t T, w *World) {
+	platform := join(cluster(), nativeGroup("Hosts", 3))
+	w.Create("platform", platform)
+	w.Update("platform", platform.Set("Hosts", "NewInstancesProtectedFromScaleIn: true"))
+	assert.Equal(t, map[bool]int{false: 3}, w.protection("hosts"))
+
+	w.Begin()
+	w.Create("provider", providerAlone())
+	assert.Equal(t, map[bool]int{true: 3}, w.protection("hosts"))
+	for _, h := range w.hosts("hosts") {
+		assert.Contains(t, h.Tags, managedTag, h.InstanceID)
+	}
+}
