@@ -7,8 +7,6 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
-	"github.com/santhosh-tekuri/jsonschema/v6"
-	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 )
 
 // quotedRunes bounds how much input a message repeats: a custom resource's whole response has 4096 bytes.
@@ -23,35 +21,8 @@ var kindNames = map[string]string{
 	"boolean": "true or false",
 }
 
-// explain says in plain words which rule a value breaks.
-func explain(broken jsonschema.ErrorKind, node *Node, value any) string {
-	switch rule := broken.(type) {
-	case *kind.Type:
-		return fmt.Sprintf("must be %s, not %s", kindNames[node.Type], show(value))
-	case *kind.Pattern:
-		return mismatch(node, rule.Got)
-	case *kind.Minimum:
-		return fmt.Sprintf("must be at least %s, not %s", rule.Want.RatString(), show(value))
-	case *kind.Maximum:
-		return fmt.Sprintf("must be at most %s, not %s", rule.Want.RatString(), show(value))
-	case *kind.MinLength:
-		return tooFew(rule.Got, rule.Want, "characters")
-	case *kind.MinItems:
-		return tooFew(rule.Got, rule.Want, "items")
-	case *kind.MaxLength:
-		return fmt.Sprintf("has %d characters; the limit is %d", rule.Got, rule.Want)
-	case *kind.MaxItems:
-		return fmt.Sprintf("has %d items; the limit is %d", rule.Got, rule.Want)
-	default:
-		return "breaks the schema's rule " + strings.Join(broken.KeywordPath(), "/")
-	}
-}
-
-func tooFew(got, want int, unit string) string {
-	if got == 0 {
-		return "must not be empty"
-	}
-	return fmt.Sprintf("must have at least %d %s, not %d", want, unit, got)
+func wrongKind(node *Node, value any) string {
+	return fmt.Sprintf("must be %s, not %s", kindNames[node.Type], show(value))
 }
 
 func mismatch(node *Node, text string) string {

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
+	"sync"
 )
 
 // Node describes one value, with references resolved. Its methods accept a nil node, which stands for a value
@@ -17,11 +19,12 @@ type Node struct {
 	Required    []string
 	Items       *Node
 
-	Minimum, Maximum   *float64
-	MinItems, MaxItems *int
-	MaxLength          *int
-	InsertionOrder     *bool
-	Pattern            string
+	Minimum, Maximum     *float64
+	MinItems, MaxItems   *int
+	MinLength, MaxLength *int
+	AdditionalProperties *bool
+	InsertionOrder       *bool
+	Pattern              string
 	// Shape says in words what Pattern accepts, apart from Choices.
 	Shape string `json:"$comment"`
 	// Choices holds the canonical spellings of a value that is accepted in any letter case.
@@ -30,6 +33,8 @@ type Node struct {
 	Ref string `json:"$ref"`
 
 	commaSeparated bool
+	// pattern compiles Pattern on first use.
+	pattern func() *regexp.Regexp
 }
 
 // Property is a named member of an object.
@@ -43,7 +48,7 @@ type Properties []Property
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (p *Properties) UnmarshalJSON(data []byte) error {
-	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder := strictDecoder(data)
 	if _, err := decoder.Token(); err != nil {
 		return err
 	}
@@ -59,6 +64,13 @@ func (p *Properties) UnmarshalJSON(data []byte) error {
 		*p = append(*p, Property{fmt.Sprint(name), node})
 	}
 	return nil
+}
+
+// strictDecoder refuses keywords that Node lacks, which Validate would silently not apply.
+func strictDecoder(data []byte) *json.Decoder {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	return decoder
 }
 
 // Property returns the member with this name, or nil.
@@ -98,7 +110,11 @@ func (n *Node) link(definitions map[string]*Node) error {
 		*n = *definition
 		n.Ref, n.Description = ref, description
 	}
+	if closed := n.AdditionalProperties != nil && !*n.AdditionalProperties; kindNames[n.Type] == "" || n.is("object") != closed {
+		return fmt.Errorf("%q needs a known type, and additionalProperties: false if it is an object", n.Description)
+	}
 	n.Choices, n.commaSeparated = choices(n.Pattern)
+	n.pattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(n.Pattern) })
 	if n.Items != nil {
 		return n.Items.link(definitions)
 	}

@@ -1,15 +1,15 @@
 // Package schema reads the embedded resource schemas, and converts and validates properties against them.
+//
+// It validates by itself because a general JSON Schema validator compiles its meta-schemas at every cold start. It
+// refuses to load a keyword that it does not implement, and the tests compare its verdicts with a general validator's.
 package schema
 
 import (
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"cfn-ecs-capacity/schemas"
 )
@@ -29,11 +29,25 @@ type Schema struct {
 	// JSON is the document as published.
 	JSON []byte
 
-	handlers  map[string]handler
-	validator func() *jsonschema.Schema
+	handlers map[string]handler
 }
 
-type handler struct{ Permissions []string }
+// document is a schema file.
+type document struct {
+	Node
+	TypeName             string
+	PrimaryIdentifier    []string
+	CreateOnlyProperties []string
+	ReadOnlyProperties   []string
+	Tagging              map[string]any
+	Handlers             map[string]handler
+	Definitions          map[string]*Node
+}
+
+type handler struct {
+	Permissions      []string
+	TimeoutInMinutes int
+}
 
 // loaders parses a schema on first use, so that a cold start pays only for the type it serves.
 var loaders = func() map[string]func() *Schema {
@@ -107,17 +121,8 @@ func valueAt(value any, path []string) any {
 func load(file string) *Schema {
 	data, err := schemas.FS.ReadFile(file)
 	must(err)
-	var doc struct {
-		Node
-		TypeName             string
-		PrimaryIdentifier    []string
-		CreateOnlyProperties []string
-		ReadOnlyProperties   []string
-		Tagging              struct{ Taggable bool }
-		Handlers             map[string]handler
-		Definitions          map[string]*Node
-	}
-	must(json.Unmarshal(data, &doc))
+	var doc document
+	must(strictDecoder(data).Decode(&doc))
 	doc.Type = "object"
 	must(doc.link(doc.Definitions))
 	return &Schema{
@@ -126,11 +131,10 @@ func load(file string) *Schema {
 		CreateOnly:      topLevel(doc.CreateOnlyProperties),
 		ReadOnly:        topLevel(doc.ReadOnlyProperties),
 		CreateOnlyPaths: paths(doc.CreateOnlyProperties),
-		Taggable:        doc.Tagging.Taggable,
+		Taggable:        doc.Tagging["taggable"] == true,
 		Root:            &doc.Node,
 		JSON:            data,
 		handlers:        doc.Handlers,
-		validator:       sync.OnceValue(func() *jsonschema.Schema { return compile(data) }),
 	}
 }
 

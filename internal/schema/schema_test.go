@@ -195,6 +195,7 @@ func FuzzProperties(f *testing.F) {
 			require.Equal(t, typed, s.Typed(typed))
 			require.Equal(t, canonical, s.Canonical(canonical))
 			require.Len(t, s.Validate(canonical), len(problems), "conversion changes no verdict")
+			requireSameVerdict(t, s, typed)
 			require.False(t, s.Replaces(props, typed))
 			require.False(t, slices.ContainsFunc(problems, func(p Problem) bool { return len(p.Path) == 0 || p.Cause == "" }))
 			_, err := json.Marshal(typed)

@@ -1,15 +1,14 @@
 package schema
 
 import (
-	"bytes"
-	"cmp"
-	"errors"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
-	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+	"unicode/utf8"
 )
 
 // Problem is one thing wrong with a resource's properties.
@@ -38,93 +37,121 @@ func (p Problem) String() string {
 	return path.String() + ": " + p.Cause
 }
 
-// Validate checks properties as a template gives them, and returns the problems sorted by path.
+// Validate checks properties as a template gives them, and returns at most one problem for each value, in order of path.
 // Read-only properties are accepted, because a handler gets its own model back when it resumes.
 func (s *Schema) Validate(props map[string]any) []Problem {
-	typed := s.Typed(props)
-	var failure *jsonschema.ValidationError
-	if !errors.As(s.validator().Validate(typed), &failure) {
-		return nil
-	}
-	problems := s.problems(failure, typed)
-	for _, problem := range problems {
-		restoreIndexes(problem.Path, props)
-	}
-	slices.SortFunc(problems, func(a, b Problem) int {
-		return cmp.Or(slices.Compare(a.Path, b.Path), cmp.Compare(a.Cause, b.Cause))
-	})
-	// An empty name breaks both its length and its pattern; one line a property is enough.
-	return slices.CompactFunc(problems, func(a, b Problem) bool { return slices.Equal(a.Path, b.Path) })
+	var v validator
+	v.object(s.Root, props, nil)
+	return v.problems
 }
 
-func compile(data []byte) *jsonschema.Schema {
-	const location = "embedded:///schema.json"
-	doc, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
-	must(err)
-	compiler := jsonschema.NewCompiler()
-	compiler.DefaultDraft(jsonschema.Draft7)
-	must(compiler.AddResource(location, doc))
-	compiled, err := compiler.Compile(location)
-	must(err)
-	return compiled
+type validator struct{ problems []Problem }
+
+func (v *validator) report(path []string, cause string) {
+	if cause != "" {
+		v.problems = append(v.problems, Problem{slices.Clone(path), cause})
+	}
 }
 
-// problems flattens the validator's tree of errors into its leaves.
-func (s *Schema) problems(failure *jsonschema.ValidationError, typed map[string]any) []Problem {
-	var problems []Problem
-	for _, cause := range failure.Causes {
-		problems = append(problems, s.problems(cause, typed)...)
-	}
-	if len(failure.Causes) > 0 {
-		return problems
-	}
-	path := failure.InstanceLocation
-	node, value := locate(s.Root, typed, path)
-	switch broken := failure.ErrorKind.(type) {
-	case *kind.AdditionalProperties:
-		for _, name := range broken.Properties {
-			problems = append(problems, Problem{slices.Concat(path, []string{name}), unknownProperty(node, name)})
+// value takes the input unconverted, so that indexes count the nulls that Typed drops and point into the template.
+func (v *validator) value(node *Node, value any, path []string) {
+	switch given := value.(type) {
+	case nil:
+	case map[string]any:
+		if node.is("object") {
+			v.object(node, given, path)
+		} else {
+			v.report(path, wrongKind(node, given))
 		}
-	case *kind.Required:
-		for _, name := range broken.Missing {
-			problems = append(problems, Problem{slices.Concat(path, []string{name}), "is required"})
+	case []any:
+		if node.is("array") {
+			v.array(node, given, path)
+		} else {
+			v.report(path, wrongKind(node, given))
 		}
+	case string, bool, float64, json.Number:
+		v.report(path, node.checkScalar(converter{}.value(node, given)))
 	default:
-		problems = append(problems, Problem{slices.Clone(path), explain(broken, node, value)})
+		v.value(node, asJSON(given), path)
 	}
-	return problems
 }
 
-// locate follows a path that the validator reported, through the schema and the value together.
-func locate(node *Node, value any, path []string) (*Node, any) {
-	for _, part := range path {
-		switch v := value.(type) {
-		case map[string]any:
-			node, value = node.Property(part), v[part]
-		case []any:
-			index, _ := strconv.Atoi(part)
-			node, value = node.Element(), v[index]
-		}
-	}
-	return node, value
-}
-
-// restoreIndexes makes a path count the null items that Typed dropped, so that it points into the template.
-func restoreIndexes(path []string, value any) {
-	for i, part := range path {
-		switch v := value.(type) {
-		case map[string]any:
-			value = v[part]
-		case []any:
-			index, _ := strconv.Atoi(part)
-			for at := 0; at <= index && at < len(v); at++ {
-				if value = v[at]; value == nil {
-					index++
-				}
-			}
-			path[i] = strconv.Itoa(index)
+func (v *validator) object(node *Node, object map[string]any, path []string) {
+	names := slices.AppendSeq(slices.Clone(node.Required), maps.Keys(object))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		member, child := object[name], node.Property(name)
+		switch path := append(path, name); {
+		case member == nil && slices.Contains(node.Required, name):
+			v.report(path, "is required")
+		case member != nil && child == nil:
+			v.report(path, unknownProperty(node, name))
 		default:
-			return
+			v.value(child, member, path)
 		}
 	}
+}
+
+func (v *validator) array(node *Node, items []any, path []string) {
+	count := 0
+	for _, item := range items {
+		if item != nil {
+			count++
+		}
+	}
+	v.report(path, checkCount(count, node.MinItems, node.MaxItems, "items"))
+	for i, item := range items {
+		v.value(node.Items, item, append(path, strconv.Itoa(i)))
+	}
+}
+
+// checkScalar says which rule a converted value breaks, or returns "".
+func (n *Node) checkScalar(value any) string {
+	switch given := value.(type) {
+	case string:
+		if n.is("string") {
+			return n.checkText(given)
+		}
+	case float64:
+		if n.is("number") || n.is("integer") && given == math.Trunc(given) {
+			return n.checkRange(given)
+		}
+	case bool:
+		if n.is("boolean") {
+			return ""
+		}
+	}
+	return wrongKind(n, value)
+}
+
+func (n *Node) checkText(text string) string {
+	if cause := checkCount(utf8.RuneCountInString(text), n.MinLength, n.MaxLength, "characters"); cause != "" {
+		return cause
+	}
+	if n.Pattern != "" && !n.pattern().MatchString(text) {
+		return mismatch(n, text)
+	}
+	return ""
+}
+
+func (n *Node) checkRange(number float64) string {
+	switch {
+	case n.Minimum != nil && number < *n.Minimum:
+		return fmt.Sprintf("must be at least %s, not %s", show(*n.Minimum), show(number))
+	case n.Maximum != nil && number > *n.Maximum:
+		return fmt.Sprintf("must be at most %s, not %s", show(*n.Maximum), show(number))
+	}
+	return ""
+}
+
+func checkCount(count int, least, most *int, unit string) string {
+	switch {
+	case most != nil && count > *most:
+		return fmt.Sprintf("has %d %s; the limit is %d", count, unit, *most)
+	case least == nil || count >= *least:
+		return ""
+	case count == 0:
+		return "must not be empty"
+	}
+	return fmt.Sprintf("must have at least %d %s, not %d", *least, unit, count)
 }
