@@ -273,6 +273,7 @@ Resources:
               - autoscaling:CompleteLifecycleAction
               - autoscaling:ResumeProcesses
               - autoscaling:SetInstanceProtection
+              - autoscaling:SuspendProcesses
               - autoscaling:TerminateInstanceInAutoScalingGroup
               - autoscaling:UpdateAutoScalingGroup
             Resource: !Ref AutoScalingGroupArns

@@ -133,7 +133,7 @@ func Undo(ctx context.Context, env awsapi.Env, t Type, id string) (response Resp
 	defer s.close(ctx)
 	s.ID, s.item, s.token = id, item, undoToken
 	if operation.Token != undoToken {
-		s.Failure = fault.New(fault.NotStabilized, "abandoned while %s (%s), and undone by the steward", s.Step, operation.Reason)
+		s.Failure = fault.New(fault.NotStabilized, "abandoned while %s (%s), "+undone, s.Step, operation.Reason)
 		s.Rewind()
 		operation.Token, operation.Started = undoToken, s.Now()
 		s.takeOver(operation)

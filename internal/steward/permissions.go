@@ -14,6 +14,7 @@ func Permissions() []string {
 		"autoscaling:DescribeWarmPool",
 		"autoscaling:ResumeProcesses",
 		"autoscaling:SetInstanceProtection",
+		"autoscaling:SuspendProcesses",
 		"autoscaling:TerminateInstanceInAutoScalingGroup",
 		"autoscaling:UpdateAutoScalingGroup",
 		"cloudwatch:DeleteAlarms",

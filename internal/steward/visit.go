@@ -221,10 +221,13 @@ func (v *visit) undo(ctx context.Context) error {
 	if response.Status != resource.Failed {
 		return nil
 	}
-	// An operation that has been undone has failed too, so the record tells which this is.
+	// An operation that has been undone has failed too, so the record tells whether this is trouble.
 	after, err := ledger.Get[resource.Record](ctx, v.api, v.Record.Key)
-	if err != nil || !after.Value.Operation.Abandoned(v.now()) {
+	if err != nil {
 		return err
+	}
+	if last := after.Value.Operation; last.Undone() || !last.Ended && !last.Abandoned(v.now()) {
+		return nil
 	}
 	return fault.New(fault.Code(response.Code), "undoing the abandoned %s: %s", operation.Action, response.Message)
 }
