@@ -27,12 +27,11 @@ type placed struct {
 }
 
 // normal returns the spelling that ECS accepts. It reads binpack's fields back in upper case, and refuses "instanceid".
-// "host" means the same as "instanceId" (ECS API Reference, PlacementStrategy).
 func (p Placement) normal() Placement {
 	const attribute = "attribute:"
 	p.Type = strings.ToLower(p.Type)
 	switch field := strings.ToLower(p.Field); {
-	case field == "instanceid" || field == "host":
+	case field == "instanceid":
 		p.Field = "instanceId"
 	case strings.HasPrefix(field, attribute):
 		p.Field = attribute + p.Field[len(attribute):]
@@ -55,6 +54,12 @@ func (p Placement) problem() string {
 	return ""
 }
 
+// samePlacements knows that "host" means the same as "instanceId" (ECS API Reference, PlacementStrategy).
+func samePlacements(a, b []Placement) bool {
+	byHost := func(p Placement) bool { return p.Field == "host" || p.Field == "instanceId" }
+	return slices.EqualFunc(a, b, func(x, y Placement) bool { return x == y || x.Type == y.Type && byHost(x) && byHost(y) })
+}
+
 func placementsOf(s *service.Service) []Placement {
 	placements := []Placement{}
 	for _, p := range s.PlacementStrategy {
@@ -74,7 +79,7 @@ func (h *strategy) place(ctx context.Context) error {
 		return nil
 	}
 	s, err := h.find(ctx)
-	if err != nil || s.OnFargate() || slices.Equal(placementsOf(s), want) {
+	if err != nil || s.OnFargate() || samePlacements(placementsOf(s), want) {
 		return err
 	}
 	if h.Memo.Placed == nil {
@@ -94,7 +99,7 @@ func (h *strategy) restorePlacement(ctx context.Context) error {
 		return nil
 	}
 	s, err := h.original(ctx)
-	if err == nil && s != nil && !s.OnFargate() && slices.Equal(placementsOf(s), change.After) {
+	if err == nil && s != nil && !s.OnFargate() && samePlacements(placementsOf(s), change.After) {
 		err = awsapi.Tolerate(h.writePlacement(ctx, s, change.Before), fault.NotFound)
 	}
 	if err == nil {

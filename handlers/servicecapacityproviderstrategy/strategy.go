@@ -27,7 +27,7 @@ func (h *strategy) Read(ctx context.Context) (any, error) {
 	}
 	live := *h.Model
 	live.CapacityProviderStrategy = s.Strategy()
-	if live.PlacementStrategies != nil {
+	if live.PlacementStrategies != nil && !samePlacements(live.PlacementStrategies, placementsOf(s)) {
 		live.PlacementStrategies = placementsOf(s)
 	}
 	if !live.usesDefault() {

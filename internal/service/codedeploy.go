@@ -70,7 +70,7 @@ func (m *Move) findGroup(ctx context.Context) error {
 		}
 		if last == nil {
 			return unmovable("CodeDeploy has not deployed it yet, so its deployment group cannot be found: deploy it once, or " +
-				"name the group in the CodeDeploy property of a ServiceCapacityProviderStrategy for it")
+				"set CodeDeploy.ApplicationName and CodeDeploy.DeploymentGroupName in a ServiceCapacityProviderStrategy for it")
 		}
 		m.Group = &Group{aws.ToString(last.ApplicationName), aws.ToString(last.DeploymentGroupName)}
 	}
@@ -185,9 +185,12 @@ func (m *Move) findLost(ctx context.Context) error {
 // target, and rolled back otherwise.
 func (m *Move) makeWay(ctx context.Context, running *types.DeploymentInfo) (step.Result, error) {
 	id, description := aws.ToString(running.DeploymentId), aws.ToString(running.Description)
+	stopping := step.Wait("rolling back the earlier deployment %s of the service %s", id, m.Service.Name)
 	switch {
 	case id != m.Mark.Deployment && !strings.HasPrefix(description, m.signature()):
 		return step.Wait("the service %s is in the middle of someone else's deployment, %s", m.Service.Name, id), nil
+	case m.Mark.Stopped:
+		return stopping, nil
 	case strings.HasSuffix(description, ": move to "+m.Target.String()):
 		m.Mark.By, m.Mark.Deployment = m.by(), id
 		return m.follow(ctx)
@@ -196,7 +199,8 @@ func (m *Move) makeWay(ctx context.Context, running *types.DeploymentInfo) (step
 	if awsapi.Is(err, "DeploymentAlreadyCompletedException") {
 		err = nil
 	}
-	return step.Wait("rolling back the earlier deployment %s of the service %s", id, m.Service.Name).After(awsapi.Settle), err
+	m.Mark.Stopped = err == nil
+	return stopping, err
 }
 
 func (m *Move) createDeployment(ctx context.Context) (string, error) {

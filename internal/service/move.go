@@ -26,6 +26,8 @@ type Mark struct {
 	At int64  `json:"at,omitempty"`
 	// Deployment is the deployment's id, once known.
 	Deployment string `json:"id,omitempty"`
+	// Stopped says that a later operation has asked CodeDeploy to roll the deployment back.
+	Stopped bool `json:"stopped,omitempty"`
 }
 
 func (m *Mark) time() time.Time { return time.Unix(m.At, 0) }
