@@ -70,6 +70,17 @@ func (s Scenario) Fits(custom bool) bool {
 func All() []Scenario {
 	return slices.Concat(
 		sharingScenarios(),
+		strategyScenarios(),
+		codeDeployScenarios(),
+		hostScenarios(),
+		drainScenarios(),
+		rollScenarios(),
+		replacementScenarios(),
+		providerScenarios(),
+		migrationScenarios(),
+		scalingScenarios(),
+		stewardScenarios(),
+		consolidationScenarios(),
 	)
 }
 

@@ -12,6 +12,7 @@ import (
 	"cfn-ecs-capacity/internal/sim"
 	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/stack"
+	"cfn-ecs-capacity/internal/steward"
 )
 
 // World is the account of one run, with CloudFormation over it.
@@ -41,6 +42,9 @@ func newWorld(t T, s Scenario, options Options) *World {
 		runner.Log = slog.New(w.log)
 	} else {
 		runner.Log = slog.New(slog.NewMultiHandler(w.log, runner.Log.Handler()))
+	}
+	if s.Traits.Has(Steward) && runner.Steward == nil {
+		runner.Steward, runner.StewardActions = runSteward, steward.Permissions()
 	}
 	w.Runner = stack.New(w.Gateway, runner)
 	w.Gateway.Observe(w.observe)

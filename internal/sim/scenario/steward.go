@@ -1,0 +1,273 @@
+package scenario
+
+import (
+	"context"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/sim/cloud"
+	"cfn-ecs-capacity/internal/sim/compute"
+	"cfn-ecs-capacity/internal/sim/stack"
+	"cfn-ecs-capacity/internal/steward"
+)
+
+// stewardScenarios are about hosts between stack operations.
+func stewardScenarios() []Scenario {
+	return []Scenario{
+		{Name: "group-sleeps-at-night-and-wakes", Traits: Steward, Body: groupSleepsAtNight},
+		{Name: "forced-scale-in-fails-and-backs-off", Traits: Steward, Body: forcedScaleInBacksOff},
+		{Name: "forced-scale-in-terminates-at-the-deadline", Traits: Steward, Allow: Allowance{Kills: true, Unhealthy: true}, Body: forcedScaleInTerminates},
+		{Name: "forced-scale-in-stops-when-the-group-wakes", Traits: Steward, Body: forcedScaleInStopsOnWaking},
+		{Name: "forced-scale-in-stops-standalone-tasks", Traits: Steward, Body: forcedScaleInStopsStandaloneTasks},
+		{Name: "forced-scale-in-removes-a-host-that-never-joined", Traits: Steward, Body: forcedScaleInRemovesStranger},
+		{Name: "host-with-only-daemons-is-released", Traits: Steward, Body: daemonOnlyHostIsReleased},
+		{Name: "update-takes-over-from-the-steward", Traits: Steward, Body: updateTakesOverFromTheSteward},
+		{Name: "released-group-is-left-alone", Traits: Steward, Body: releasedGroupIsLeftAlone},
+		{Name: "abandoned-roll-is-undone", Traits: Steward | RegistryOnly, Body: abandonedRollIsUndone},
+		{Name: "abandoned-provider-delete-is-undone", Traits: Steward | RegistryOnly, Body: abandonedProviderDeleteIsUndone},
+	}
+}
+
+func runSteward(ctx context.Context, env awsapi.Env) error { return steward.Run(ctx, env, steward.On) }
+
+const (
+	drainAction     = "ecs:UpdateContainerInstancesState"
+	terminateAction = "autoscaling:TerminateInstanceInAutoScalingGroup"
+)
+
+// forcedShop has six tasks on two hosts, in a group that the steward may scale in.
+func forcedShop() Template {
+	return join(cluster(), capacity("Blue", 2), serviceOn("Web", 6, nameOf("Blue"))).
+		Set("Blue", "ScaleIn: {Force: true}, Drain: {TimeoutMinutes: 10}")
+}
+
+// boundByHand does what a scheduled action would.
+func (w *World) boundByHand(group string, least, most int32) {
+	byHand[autoscaling.UpdateAutoScalingGroupOutput](w,
+		&autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &group, MinSize: &least, MaxSize: &most})
+}
+
+func (w *World) untilHosts(group string, n int, limit time.Duration) {
+	w.Until("the group has the expected number of hosts", limit, func() bool { return len(w.Compute.Hosts(group)) == n })
+}
+
+func (w *World) untilDraining(group string, n int) {
+	w.Until("the hosts drain", 10*time.Minute, func() bool { return w.statuses(group)[draining] == n })
+}
+
+// The account's clock starts at noon UTC, which is 21:00 in Tokyo.
+func groupSleepsAtNight(t T, w *World) {
+	w.Create("shop", forcedShop().With(daemon("Agent"), resources(`
+Night:
+  Type: AWS::AutoScaling::ScheduledAction
+  Properties: {AutoScalingGroupName: !Ref Blue, Recurrence: "0 22 * * *", TimeZone: Asia/Tokyo, MinSize: 0, MaxSize: 0}
+Morning:
+  Type: AWS::AutoScaling::ScheduledAction
+  Properties: {AutoScalingGroupName: !Ref Blue, Recurrence: "0 23 * * *", TimeZone: Asia/Tokyo, MinSize: 2, MaxSize: 10}
+Scaling:
+  Type: Org::ECS::ServiceAutoScaling
+  Properties:
+    Cluster: !Ref Cluster
+    Service: !Ref Web
+    MinCapacity: 6
+    MaxCapacity: 8
+    ScheduledActions:
+      - {ScheduledActionName: night, Schedule: "cron(0 22 * * ? *)", Timezone: Asia/Tokyo, ScalableTargetAction: {MinCapacity: 0, MaxCapacity: 0}}
+      - {ScheduledActionName: morning, Schedule: "cron(5 23 * * ? *)", Timezone: Asia/Tokyo, ScalableTargetAction: {MinCapacity: 6, MaxCapacity: 8}}`)))
+	w.Compute.StickProtection("blue")
+
+	w.Begin()
+	w.Until("it is night", time.Hour, func() bool { return w.sizes("blue").Max == 0 })
+	w.untilHosts("blue", 0, 20*time.Minute)
+	assert.Empty(t, w.Drift("shop"), "what the schedules set is not drift")
+	w.Until("the service is back", 90*time.Minute, func() bool { return w.service("web").Running == 6 })
+	assert.Equal(t, map[string]int{active: 2}, w.statuses("blue"))
+}
+
+func forcedScaleInBacksOff(t T, w *World) {
+	w.Create("shop", forcedShop())
+	hosts := w.hostIDs("blue")
+
+	w.Begin()
+	w.boundByHand("blue", 0, 0)
+	w.untilDraining("blue", 2)
+	w.Until("the steward gives up", 20*time.Minute, func() bool { return w.statuses("blue")[active] == 2 })
+	w.Pass(5 * time.Minute)
+	attempts := w.Writes()[drainAction]
+	w.Pass(45 * time.Minute)
+	assert.Equal(t, attempts, w.Writes()[drainAction], "a failure is not retried in a loop")
+	assert.Equal(t, hosts, w.hostIDs("blue"))
+
+	// Idle hosts need not wait for the back-off to end.
+	w.Compute.StickProtection("blue")
+	w.scaleService("web", 0)
+	w.untilDraining("blue", 2)
+	w.untilHosts("blue", 0, 15*time.Minute)
+	w.boundByHand("blue", 2, 10)
+	w.scaleService("web", 6)
+	w.untilSteady("web")
+}
+
+func forcedScaleInTerminates(t T, w *World) {
+	w.Create("shop", forcedShop().Set("Blue", "ScaleIn: {OnTimeout: TERMINATE}"))
+
+	w.Begin()
+	w.boundByHand("blue", 0, 0)
+	w.Pass(11 * time.Minute)
+	assert.Zero(t, w.Compute.Stats().TasksKilled, "not before the deadline")
+	// Without its agent, a host would stay registered after it has gone.
+	require.NoError(t, w.Compute.SetAgentConnected(w.hostIDs("blue")[0], false))
+	w.untilHosts("blue", 0, 20*time.Minute)
+	assert.Equal(t, 6, w.Compute.Stats().TasksKilled)
+
+	w.boundByHand("blue", 2, 10)
+	w.untilSteady("web")
+}
+
+func forcedScaleInStopsOnWaking(t T, w *World) {
+	w.Create("shop", forcedShop().Set("Blue", "ScaleIn: {OnTimeout: TERMINATE}"))
+
+	w.Begin()
+	w.boundByHand("blue", 0, 0)
+	w.untilDraining("blue", 2)
+	w.boundByHand("blue", 2, 2)
+	w.Pass(20 * time.Minute)
+	assert.Equal(t, map[string]int{active: 2}, w.statuses("blue"))
+	assert.Zero(t, w.Writes()[terminateAction])
+	w.boundByHand("blue", 2, 10)
+}
+
+func forcedScaleInStopsStandaloneTasks(t T, w *World) {
+	w.Create("shop", join(cluster(), group("Blue", 1), taskDefinition("Batch")).
+		Set("Blue", "MinSize: 0, DesiredCapacity: 1, ScaleIn: {Force: true}, Drain: {StandaloneTasks: STOP}"))
+	task, _ := w.runTask("blue")
+
+	w.Begin()
+	byHand[autoscaling.UpdateAutoScalingGroupOutput](w,
+		&autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: new("blue"), DesiredCapacity: new(int32(0))})
+	w.untilHosts("blue", 0, 20*time.Minute)
+	assert.Equal(t, "STOPPED", w.taskStatus(task))
+}
+
+// The host has to be looked for in every cluster before it counts as empty.
+func forcedScaleInRemovesStranger(t T, w *World) {
+	w.Create("shop", join(cluster(), group("Blue", 0)).Set("Blue", "ScaleIn: {Force: true}"))
+	w.Compute.SetImage("ami-1", compute.Image{NeverJoins: true})
+	w.boundByHand("blue", 1, 10)
+	w.Until("the host is in service", 10*time.Minute, func() bool { return len(w.hosts("blue")) == 1 })
+
+	w.Begin()
+	w.boundByHand("blue", 0, 0)
+	w.untilHosts("blue", 0, 20*time.Minute)
+	assert.Equal(t, 1, w.Writes()[terminateAction])
+	w.boundByHand("blue", 0, 10)
+}
+
+// ECS does not always lift the protection of an idle host: aws/containers-roadmap#2814.
+func daemonOnlyHostIsReleased(t T, w *World) {
+	template := forcedShop().With(daemon("Agent")).Set("Blue", "MinSize: 1, DesiredCapacity: 2, VPCZoneIdentifier: [subnet-1]")
+	w.Compute.StickProtection("blue")
+	w.Create("shop", template)
+
+	w.Begin()
+	w.Update("shop", template.Set("Web", "DesiredCount: 1"))
+	busy := w.Compute.Tasks(shop, "web")[0].InstanceID
+	w.untilHosts("blue", 1, 40*time.Minute)
+	assert.Equal(t, []string{busy}, w.hostIDs("blue"))
+	assert.Zero(t, w.Compute.Stats().TaskMoves)
+	assert.Equal(t, 1, w.sizes("blue").Desired)
+}
+
+func updateTakesOverFromTheSteward(t T, w *World) {
+	w.Create("shop", forcedShop())
+
+	w.Begin()
+	w.boundByHand("blue", 0, 0)
+	w.untilDraining("blue", 2)
+	w.Update("shop", forcedShop().Set("Blue", "ScaleIn: {Force: false}"))
+	assert.Equal(t, map[string]int{active: 2}, w.statuses("blue"))
+	w.Pass(10 * time.Minute)
+	assert.Equal(t, map[string]int{active: 2}, w.statuses("blue"))
+	w.boundByHand("blue", 2, 10)
+}
+
+func releasedGroupIsLeftAlone(t T, w *World) {
+	w.Create("platform", join(cluster(), launchTemplate()))
+	pool := group("Blue", 2).Without("Launch").Set("Blue",
+		"LaunchTemplate: {LaunchTemplateId: null, LaunchTemplateName: platform, Version: 1}, ScaleIn: {Force: true}")
+	w.Create("pool", pool.Set("Blue", "OnDelete: RELEASE"))
+
+	w.Begin()
+	w.Delete("pool")
+	w.boundByHand("blue", 0, 0)
+	w.Pass(10 * time.Minute)
+	assert.Empty(t, w.Writes())
+	assert.Equal(t, map[string]int{active: 2}, w.statuses("blue"))
+
+	w.boundByHand("blue", 2, 10)
+	w.Create("pool", pool.Set("Blue", "AdoptExisting: true, OnDelete: DELETE"))
+}
+
+func denyHandlers(c *cloud.Call) cloud.Fault {
+	if !c.Principal.Product || c.Principal.Name == "steward" {
+		return cloud.Fault{}
+	}
+	return cloud.Fault{Kind: cloud.FailBefore, Err: cloud.Errorf("AccessDeniedException", "the role has lost its policy")}
+}
+
+// The update is cancelled and its rollback fails before it can take over, so nobody drives the roll any more.
+func abandonedRollIsUndone(t T, w *World) {
+	template := join(cluster(), capacity("Blue", 2), serviceOn("Web", 4, nameOf("Blue"))).Set("Blue", "MaxSize: 2, Drain: {TimeoutMinutes: 20}")
+	w.Create("shop", template)
+	w.protectTask("web", 2*time.Hour)
+	sizes := w.sizes("blue")
+
+	w.Begin()
+	op := w.StartUpdate("shop", template.withImage("ami-2"))
+	w.During(op, "the old hosts drain", func() bool { return w.statuses("blue")[draining] == 2 })
+	allowAgain := w.Gateway.Intercept(denyHandlers)
+	require.NoError(t, w.Runner.Cancel("shop"))
+	require.Equal(t, stack.UpdateRollbackFailed, w.Wait(op).Status)
+	allowAgain()
+
+	writes := w.Writes()
+	w.Pass(15 * time.Minute)
+	assert.Equal(t, writes, w.Writes(), "the steward waits for the deadline")
+	assert.NotEqual(t, sizes, w.sizes("blue"))
+	w.Until("the roll is undone", time.Hour, func() bool { return w.sizes("blue") == sizes && len(w.Compute.Hosts("blue")) == 2 })
+	assert.Equal(t, map[string]int{active: 2}, w.statuses("blue"))
+	assert.Equal(t, map[string]int{"ami-1": 2}, w.images("blue"))
+	w.Pass(3 * time.Minute)
+	w.checkNothingHeld()
+
+	assert.Equal(t, stack.UpdateRollbackComplete, w.Runner.ContinueRollback("shop").Status)
+}
+
+// The delete has released the idle host and drains the busy one when the handlers lose their permissions.
+func abandonedProviderDeleteIsUndone(t T, w *World) {
+	w.Create("platform", join(cluster(), protectedNativeGroup("Hosts", 2), taskDefinition("Batch")))
+	w.unprotectAtEnd("hosts")
+	w.Create("team", join(provider("Blue", "blue", "Hosts"), association("Member", "!Ref Blue")).
+		Set("Blue", "AutoScalingGroupProvider: {AutoScalingGroupArn: hosts}, Drain: {TimeoutMinutes: 10}"))
+	w.Compute.StickProtection("hosts")
+	w.Settle()
+	_, stopTask := w.runTask("hosts")
+
+	w.Begin()
+	op := w.Runner.StartDelete("team")
+	w.During(op, "the busy host drains", func() bool { return w.hosts("hosts")[0].Status == draining })
+	w.Pass(time.Minute)
+	allowAgain := w.Gateway.Intercept(denyHandlers)
+	require.Equal(t, stack.DeleteFailed, w.Wait(op).Status)
+	allowAgain()
+
+	w.Until("the hosts are ACTIVE again", 30*time.Minute, func() bool { return w.statuses("hosts")[active] == 2 })
+	assert.True(t, w.hosts("hosts")[0].Protected)
+	stopTask()
+	w.Delete("team")
+	w.Delete("platform")
+}
