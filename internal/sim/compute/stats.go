@@ -33,8 +33,8 @@ type Stats struct {
 // Kill is a task that lost its host.
 type Kill struct {
 	// Task is the task's ARN, and Service its service's name, if any.
-	Task, Service, InstanceID string
-	Daemon                    bool
+	Task, Service, InstanceID, Group string
+	Daemon                           bool
 	// Cause says what happened to the host.
 	Cause string
 	// By names the principal whose call led to it, or the part of AWS that acted alone.
@@ -90,7 +90,7 @@ func (w *World) ResetStats() {
 
 func (w *World) noteKill(t *task, cause string, by actor) {
 	kill := Kill{
-		Task: t.arn, InstanceID: t.cur.host.instance.id, Daemon: t.daemon(),
+		Task: t.arn, InstanceID: t.cur.host.instance.id, Group: t.cur.host.instance.group.name, Daemon: t.daemon(),
 		Cause: cause, By: by.name, Product: by.product,
 	}
 	if t.deployment != nil {
@@ -102,7 +102,13 @@ func (w *World) noteKill(t *task, cause string, by actor) {
 		w.stats.TasksKilled++
 	}
 	w.stats.Kills = append(w.stats.Kills, kill)
+	if w.onKill != nil {
+		w.onKill(kill)
+	}
 }
+
+// OnKill has fn told of each Kill as it happens. fn must change nothing.
+func (w *World) OnKill(fn func(Kill)) { w.onKill = fn }
 
 // noteHealth records the healthy count if it is the service's worst so far. A
 // service that is still growing towards its minimum has lost nothing, and is skipped.

@@ -24,6 +24,7 @@ type World struct {
 	gw     *cloud.Gateway
 	lat    Latencies
 	stats  Stats
+	onKill func(Kill)
 	levers levers
 	// serials counts the identifiers given out, by kind.
 	serials map[string]uint64
