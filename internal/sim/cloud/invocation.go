@@ -3,6 +3,7 @@ package cloud
 import (
 	"context"
 	"fmt"
+	"reflect"
 	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -59,6 +60,20 @@ func (inv *Invocation) Context(parent context.Context) context.Context {
 	return ctx
 }
 
+// InvocationOf returns the invocation whose Context this derives from, or nil.
+func InvocationOf(ctx context.Context) *Invocation {
+	inv, _ := ctx.Value(invocationKey{}).(*Invocation)
+	return inv
+}
+
+// Send makes one attempt at a call as an SDK client of the invocation would, with its hooks, latency and rate limit,
+// and drops the answer. in is the Input of an earlier Call, and must not be changed afterwards.
+func (inv *Invocation) Send(ctx context.Context, in any) {
+	g := inv.gateway
+	op := g.byInput[reflect.TypeOf(in).Elem()]
+	_, _ = g.exchange(ctx, op, g.newCall(op, g.callers[inv.credentials.AccessKeyID], in), g.Loop.Sleep)
+}
+
 // Kill makes the invocation's later calls fail without effect.
 func (inv *Invocation) Kill() {
 	inv.killed = true
@@ -83,8 +98,8 @@ func (inv *Invocation) cancel() {
 // identify finds who is behind an access key, and which invocation.
 func (g *Gateway) identify(ctx context.Context, accessKey string) (caller, bool) {
 	who, known := g.callers[accessKey]
-	if inv, ok := ctx.Value(invocationKey{}).(*Invocation); ok && who.invocation == nil {
-		who.invocation = inv
+	if who.invocation == nil {
+		who.invocation = InvocationOf(ctx)
 	}
 	return who, known
 }

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"regexp"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/codedeploy"
@@ -14,7 +15,7 @@ import (
 
 // restTime lets what a body leaves in motion come to an end: a deployment that nobody waits for, or managed scaling,
 // which takes 15 minutes to notice a spare host. A fault moves the end of the body, and so what is in motion then.
-const restTime = 30 * time.Minute
+const restTime = 20 * time.Minute
 
 // outcome is what a run is judged by.
 type outcome struct {
@@ -22,12 +23,14 @@ type outcome struct {
 	fired  bool
 	// rest is the account at rest after the body, or nil if the run failed before that.
 	rest sim.Snapshot
+	// ledger is the ledger as it is now, and restingLedger what it said at rest.
+	ledger        ledgerCopy
+	restingLedger []string
 	// work is what the whole run has cost.
 	work work
 
-	// rounds counts the stack operations, and busy holds the stacks that have one under way.
-	rounds int
-	busy   map[string]bool
+	// busy holds the stacks that have an operation under way. A round is a stretch of time in which there are any.
+	busy map[string]bool
 
 	// cancelled names the stack whose update was cancelled, and rollback says how that ended.
 	cancelled string
@@ -49,30 +52,22 @@ const (
 	deployments  = "deployments"
 )
 
-func (w *work) add(what string, n int) {
-	if *w == nil {
-		*w = work{}
-	}
-	(*w)[what] += n
-}
-
-func (w *work) addWrite(c *cloud.Call) {
+func (w work) addWrite(c *cloud.Call) {
 	switch in := c.Input.(type) {
 	case *ecs.UpdateServiceInput:
 		if in.ForceNewDeployment {
-			w.add(deployments, 1)
+			w[deployments]++
 		}
 	case *codedeploy.CreateDeploymentInput:
-		w.add(deployments, 1)
+		w[deployments]++
 	}
 }
 
 func (o *outcome) comeToRest(w *scenario.World) {
 	w.Pass(restTime)
 	stats := w.Compute.Stats()
-	o.work.add(launches, stats.Launches)
-	o.work.add(terminations, stats.Terminations)
-	o.rest = w.Snapshot()
+	o.work[launches], o.work[terminations] = stats.Launches, stats.Terminations
+	o.rest, o.restingLedger = snapshot(w), o.ledger.content(w.Loop.Now())
 }
 
 func (o *outcome) noteStatus(w *scenario.World, e stack.Event, remember bool) {
@@ -82,12 +77,22 @@ func (o *outcome) noteStatus(w *scenario.World, e stack.Event, remember bool) {
 		return
 	case len(o.busy) == 0:
 		o.busy = map[string]bool{}
-		o.rounds++
 		if remember {
-			o.before, o.crowded = w.Snapshot(), false
+			o.before, o.crowded = snapshot(w), false
 		}
 	case !o.busy[e.Stack] && o.before != nil:
 		o.crowded = true
 	}
 	o.busy[e.Stack] = true
+}
+
+// mark matches the tag by which a create knows its own work. Its value comes from the request's token.
+var mark = regexp.MustCompile(`(ecs-capacity:created-by=)[0-9a-f]+`)
+
+func snapshot(w *scenario.World) sim.Snapshot {
+	state := w.Snapshot()
+	for name, line := range state {
+		state[name] = mark.ReplaceAllString(line, "${1}TOKEN")
+	}
+	return state
 }

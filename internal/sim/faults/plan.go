@@ -9,8 +9,14 @@ import (
 	"cfn-ecs-capacity/internal/sim/scenario"
 )
 
-// customShare is the part of the registry's cases at calls that the Custom:: door gets: one in so many.
-const customShare = 8
+// These set the size of the sweep.
+const (
+	// customShare is the part of the handlers' calls that is struck through the Custom:: door as well.
+	customShare = 0.1
+	// A call is always affordable when no more than this many follow it, and a write to AWS likewise.
+	callAllowance  = 120
+	writeAllowance = 2000
+)
 
 // Selection says which cases a sweep runs. The zero value is the whole sweep under seed 0.
 type Selection struct {
@@ -41,51 +47,99 @@ func (s Selection) baselines() []Case {
 	return cases
 }
 
-// class is what the places that count as repeats of each other have in common.
+// class is a set of places that count as repeats of each other: one handler, and one chain of functions down to the call.
 type class struct {
 	door            Door
 	kind            Kind
 	handler, origin string
-	// occasion is empty in the set-up and the teardown, which many scenarios share.
-	occasion string
+	// scenario is empty for the class that spans all scenarios.
+	scenario string
 }
 
-func classOf(c Case, p place) class {
-	k := class{door: c.Door, kind: c.Kind, handler: p.handler, origin: p.origin}
-	switch {
-	case p.phase != scenario.Operations:
-	case p.writesToAWS() || c.Kind == Cancel:
-		k.occasion = c.String()
-	default:
-		k.occasion = c.Scenario.Name
-	}
-	return k
-}
-
-// plan returns the cases to run, in a fixed order. Of each class it takes the member with the lowest draw, so each
-// kind of fault, and each seed, strikes a different one of the repeats.
+// plan returns the cases to run, in a fixed order.
 func (s Selection) plan(baselines []*baseline) []job {
-	var all []job
-	chosen := map[class]job{}
+	var jobs []job
 	for _, b := range baselines {
-		for _, j := range s.candidates(b) {
-			all = append(all, j)
-			k := classOf(j.Case, j.place())
-			if best, ok := chosen[k]; !ok || j.draw < best.draw {
-				chosen[k] = j
-			}
-		}
+		jobs = append(jobs, s.candidates(b)...)
 	}
-	return slices.DeleteFunc(all, func(j job) bool {
-		if !s.Every && (chosen[classOf(j.Case, j.place())].draw != j.draw || !inShare(j)) {
-			return true
-		}
-		return s.OneIn > 1 && draw("thin", j.Case)%uint64(s.OneIn) != 0
-	})
+	if !s.Every {
+		jobs = sample(jobs)
+	}
+	return slices.DeleteFunc(jobs, func(j job) bool { return draw("thin", j.Case)*float64(s.OneIn) >= 1 })
 }
 
-func inShare(j job) bool {
-	return j.Door == Registry || j.Kind == Cancel || draw("share", j.Case)%customShare == 0
+// sample keeps, for each kind of fault:
+//   - every cancel;
+//   - one call of each class that spans the scenarios, which also covers the set-ups and the teardowns;
+//   - of the operations under test in each scenario, every write to AWS and one call of each other class, as far as
+//     affordable.
+//
+// Which of the repeats is struck is drawn, so it differs from fault to fault and from seed to seed.
+func sample(jobs []job) []job {
+	overall, local := lottery{}, lottery{}
+	for i, j := range jobs {
+		p, luck := j.place(), draw("pick", j.Case)
+		k := class{door: j.Door, kind: j.Kind, handler: p.handler, origin: p.origin}
+		if j.Door == Registry || p.atCustomDoor() {
+			overall.enter(k, i, luck*float64(j.cost()))
+		}
+		if k.scenario = j.Scenario.Name; p.phase == scenario.Operations {
+			local.enter(k, i, luck)
+		}
+	}
+	always, ifAffordable := overall.winners(), local.winners()
+	var kept []job
+	for i, j := range jobs {
+		p := j.place()
+		wanted := ifAffordable[i] || p.phase == scenario.Operations && p.writesToAWS()
+		if j.Kind == Cancel || always[i] || wanted && affordable(j) {
+			kept = append(kept, j)
+		}
+	}
+	return kept
+}
+
+// affordable thins out the runs that have far to go after their fault, in proportion to how far.
+func affordable(j job) bool {
+	allowance := float64(callAllowance)
+	if j.place().writesToAWS() {
+		allowance = writeAllowance
+	}
+	luck := draw("afford", j.Case)
+	inShare := j.Door == Registry || j.Kind == Overtake || draw("share", j.Case) < customShare
+	return inShare && luck*float64(j.cost()) < allowance
+}
+
+// cost is the number of calls from the fault to the end of the checks in the clean run, or to the end of the teardown
+// for a fault in it.
+func (j job) cost() int {
+	p, s := j.place(), j.baseline.survey
+	if p.phase == scenario.TearDown {
+		return len(s.calls) - p.callsBefore
+	}
+	return s.callsBeforeTearDown - p.callsBefore
+}
+
+// lottery holds the lowest ticket of each class.
+type lottery map[class]ticket
+
+type ticket struct {
+	index  int
+	number float64
+}
+
+func (l lottery) enter(k class, index int, number float64) {
+	if best, ok := l[k]; !ok || number < best.number {
+		l[k] = ticket{index, number}
+	}
+}
+
+func (l lottery) winners() map[int]bool {
+	winners := make(map[int]bool, len(l))
+	for _, t := range l {
+		winners[t.index] = true
+	}
+	return winners
 }
 
 func (s Selection) candidates(b *baseline) []job {
@@ -96,16 +150,15 @@ func (s Selection) candidates(b *baseline) []job {
 		}
 		for i, p := range b.survey.places(kind) {
 			if p.suits(kind, b.Door) && (s.Places == nil || s.Places.MatchString(p.String())) {
-				c := b.with(kind, i+1)
-				jobs = append(jobs, job{c, b, draw("pick", c)})
+				jobs = append(jobs, job{b.with(kind, i+1), b})
 			}
 		}
 	}
 	return jobs
 }
 
-// draw gives a case a number that looks random and never changes.
-func draw(purpose string, c Case) uint64 {
+// draw gives a case a number in [0, 1) that looks random and never changes.
+func draw(purpose string, c Case) float64 {
 	sum := sha256.Sum256([]byte(purpose + c.String()))
-	return binary.BigEndian.Uint64(sum[:])
+	return float64(binary.BigEndian.Uint32(sum[:])) / (1 << 32)
 }

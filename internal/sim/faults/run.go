@@ -9,6 +9,7 @@ import (
 	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/scenario"
 	"cfn-ecs-capacity/internal/sim/stack"
+	"cfn-ecs-capacity/internal/steward"
 )
 
 const (
@@ -23,11 +24,15 @@ type run struct {
 	Case
 	world *scenario.World
 	phase scenario.Phase
-	// survey is set on a clean run, and trace on a replay.
+	// survey is set on a clean run, clean on a faulty one, and trace on a replay.
 	survey *survey
+	clean  *baseline
 	trace  *trace
+	// shortcuts lets the run leave out work that the clean run has done already.
+	shortcuts bool
 
-	calls, invocations int
+	// passes counts the calls of a handler and the runs of the steward.
+	calls, invocations, passes int
 	// latest is the invocation that began last, and callers the one behind each set of credentials.
 	latest  *stack.Invocation
 	callers map[*cloud.Invocation]*stack.Invocation
@@ -39,15 +44,19 @@ type run struct {
 }
 
 func newRun(c Case) *run {
-	return &run{Case: c, callers: map[*cloud.Invocation]*stack.Invocation{}}
+	return &run{Case: c, callers: map[*cloud.Invocation]*stack.Invocation{}, outcome: outcome{work: work{}, ledger: ledgerCopy{}}}
 }
 
 func (r *run) execute() outcome {
 	options := scenario.Options{
-		Account:   sim.Options{Seed: r.Seed, SkipWire: true},
-		Runner:    stack.Options{Custom: r.Door == Custom, BeforeInvocation: r.onInvocation, OnEvent: r.onEvent},
-		OnPhase:   r.onPhase,
-		Interrupt: r.interrupts,
+		Account:      sim.Options{Seed: r.Seed, SkipWire: true},
+		Runner:       stack.Options{Custom: r.Door == Custom, Handler: r.handle, BeforeInvocation: r.onInvocation, OnEvent: r.onEvent},
+		OnPhase:      r.onPhase,
+		Interrupt:    r.interrupts,
+		SkipTearDown: r.hasRejoined,
+	}
+	if r.Scenario.Traits.Has(scenario.Steward) {
+		options.Runner.Steward, options.Runner.StewardActions = r.steward, steward.Permissions()
 	}
 	if r.trace != nil {
 		options.Runner.Log = slog.New(r.trace)
@@ -141,6 +150,10 @@ func (r *run) callerOf(c *cloud.Call) *stack.Invocation {
 }
 
 func (r *run) strike(c *cloud.Call, caller *stack.Invocation) cloud.Fault {
+	// A run that has left the course of the clean one would be struck somewhere else than it says.
+	if planned := r.clean.survey.calls[r.At-1]; c.Action() != planned.call.Action() || !c.At.Equal(planned.sent) {
+		return cloud.Fault{}
+	}
 	r.struck, r.fired = c, true
 	switch r.Kind {
 	case Error:
@@ -170,5 +183,6 @@ func (r *run) onAnswer(c *cloud.Call, output any, err error) {
 	r.trace.answer(c, output, err)
 	if c.Principal.Product && c.Write && err == nil {
 		r.work.addWrite(c)
+		r.ledger.note(c)
 	}
 }

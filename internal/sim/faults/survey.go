@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/fault"
@@ -22,22 +23,26 @@ const (
 
 // survey lists the places in a clean run where a fault can strike. A nil survey notes nothing.
 type survey struct {
-	calls, invocations []place
+	calls, invocations  []place
+	callsBeforeTearDown int
+	// tapes has one for each pass, and recording those of the passes under way.
+	tapes     []*tape
+	recording map[*cloud.Invocation]*tape
 	// origins spares the survey from resolving the same stack twice.
 	origins map[[maxFrames]uintptr]string
 }
 
 // place is one call or one invocation.
 type place struct {
-	phase scenario.Phase
-	// round counts the stack operations so far. Those that overlap share a number.
-	round int
+	phase       scenario.Phase
+	callsBefore int
 	// handler is the type and the verb, or the steward. resource is the logical id, and status its stack's.
 	handler, resource string
 	status            stack.Status
 	// call and origin, the chain of this project's functions that made it, are empty for an invocation.
 	call   *cloud.Call
 	origin string
+	sent   time.Time
 	// throttled marks a call that ran into a rate limit, and so cannot be answered with anything stale.
 	throttled bool
 }
@@ -52,6 +57,11 @@ func (p place) String() string {
 
 func (p place) writesToAWS() bool {
 	return p.call != nil && p.call.Write && p.call.Service != ledgerAPI
+}
+
+// atCustomDoor reports whether the call is the Custom:: door's own, and not a handler's.
+func (p place) atCustomDoor() bool {
+	return strings.Contains(p.origin, "custom.") && !strings.Contains(p.origin, "handlers.Invoke")
 }
 
 // suits reports whether the fault can strike here and change anything.
@@ -87,8 +97,14 @@ func (s *survey) invocation(r *run, inv *stack.Invocation) {
 func (s *survey) call(r *run, c *cloud.Call, caller *stack.Invocation) {
 	if s != nil {
 		p := placeOf(r, caller)
-		p.call, p.origin = c, s.origin()
+		p.call, p.origin, p.sent = c, s.origin(), c.At
+		if t := s.recording[c.Invocation]; t != nil {
+			t.add(action{input: c.Input})
+		}
 		s.calls = append(s.calls, p)
+		if r.phase < scenario.TearDown {
+			s.callsBeforeTearDown = len(s.calls)
+		}
 	}
 }
 
@@ -105,7 +121,7 @@ func (s *survey) answer(c *cloud.Call, err error) {
 }
 
 func placeOf(r *run, inv *stack.Invocation) place {
-	p := place{phase: r.phase, round: r.rounds, handler: stewardName}
+	p := place{phase: r.phase, callsBefore: len(r.survey.calls), handler: stewardName}
 	if inv != nil {
 		p.handler = inv.Type[strings.LastIndex(inv.Type, ":")+1:] + " " + string(inv.Action)
 		p.resource = inv.LogicalID

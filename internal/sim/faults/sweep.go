@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"cfn-ecs-capacity/internal/sim/cloud"
 )
 
 // Command is how a violation says that it can be replayed.
@@ -40,7 +42,7 @@ type baseline struct {
 
 func newBaseline(c Case) *baseline {
 	r := newRun(c.with(Clean, 0))
-	r.survey = &survey{origins: map[[maxFrames]uintptr]string{}}
+	r.survey = &survey{recording: map[*cloud.Invocation]*tape{}, origins: map[[maxFrames]uintptr]string{}}
 	b := &baseline{r.Case, r.execute(), r.survey}
 	b.survey.origins, b.outcome.report.Events = nil, nil
 	return b
@@ -57,14 +59,13 @@ func (b *baseline) check() *Violation {
 type job struct {
 	Case
 	baseline *baseline
-	draw     uint64
 }
 
 func (j job) place() place { return j.baseline.survey.places(j.Kind)[j.At-1] }
 
 func (j job) check(t *trace) *Violation {
 	r := newRun(j.Case)
-	r.trace = t
+	r.clean, r.trace, r.shortcuts = j.baseline, t, t == nil
 	if problems := judge(j.Case, j.baseline.outcome, r.execute()); len(problems) > 0 {
 		return &Violation{j.Case, j.place().String(), problems}
 	}

@@ -39,6 +39,8 @@ type Options struct {
 	// Interrupt sees the result of each operation before the body does. When it returns true the rest of the body is
 	// skipped, and the run goes on with the standing checks. It serves a caller that has cancelled the operation.
 	Interrupt func(*World, stack.Result) bool
+	// SkipTearDown is asked as the teardown begins. It serves a caller that has seen the teardown from this very state.
+	SkipTearDown func(*World) bool
 }
 
 // Report is the outcome of a run. End, Writes and Stats are taken at the end of the body.
@@ -83,7 +85,9 @@ func Run(s Scenario, options Options) Report {
 		w.enter(Checks)
 		w.checkEnd()
 		w.enter(TearDown)
-		w.tearDown()
+		if options.SkipTearDown == nil || !options.SkipTearDown(w) {
+			w.tearDown()
+		}
 	})
 	w.checkHarm()
 	w.checkConduct()
