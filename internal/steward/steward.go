@@ -58,10 +58,15 @@ func Run(ctx context.Context, env awsapi.Env, mode Mode) error {
 	var troubles []error
 	var visits []*visit
 	for _, r := range resources {
-		if r.Err != nil {
+		switch job, trouble := jobFor(r, started), r.Notes.Value.Trouble; {
+		case r.Err != nil:
 			troubles = append(troubles, r.Err)
-		} else if job := jobFor(r, started); job != nil {
+		case job == nil:
+		case !trouble.Holds(started):
 			visits = append(visits, &visit{Resource: r, job: job, observing: mode == Observe, all: resources})
+		case trouble.Count > patience:
+			// The alarm counts failed runs, and would clear during a long back-off.
+			troubles = append(troubles, fmt.Errorf("%s %s: %s", r.Type, r.ID, trouble.Cause))
 		}
 	}
 	for i, v := range rotate(visits, started) {

@@ -179,9 +179,11 @@ func TestErrorsAreRetriedLessAndLessOftenUntilTheyStop(t *testing.T) {
 	f := newFixture(t, "Force: true", "dev")
 	f.desire(0, "dev")
 	repair := f.onDescribe("dev", func() cloud.Fault { return cloud.Fault{Kind: cloud.FailBefore, Err: cloud.Errorf("AccessDenied", "no")} })
-	assert.InDelta(t, 8, len(f.run(On, 60)), 1)
+	assert.Greater(t, len(f.run(On, 60)), 55, "the alarm stays on between attempts")
+	assert.InDelta(t, 8, strings.Count(f.log.String(), "backing off"), 1)
 	repair()
-	assert.Empty(t, f.run(On, 25))
+	f.run(On, 16)
+	assert.Empty(t, f.run(On, 10))
 	assert.Empty(t, f.Compute.Hosts("dev"))
 }
 

@@ -54,8 +54,6 @@ type visit struct {
 func jobFor(r Resource, now time.Time) func(*visit, context.Context) error {
 	record := r.Record.Value
 	switch {
-	case r.Notes.Value.Trouble.Holds(now):
-		return nil
 	case record.Operation.Abandoned(now):
 		return (*visit).undo
 	case !record.Operation.Ended || record.Stage != resource.Live || record.Operation.Action == resource.Delete:
