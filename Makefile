@@ -74,14 +74,16 @@ contract: compile build $(PYTHON_TOOLS) ## Run cfn validate and cfn test; ONLY=n
 	$(if $(ON_LAMBDA_PLATFORM),,go build $(LINK) -o $(FUNCTION) ./cmd/registry)
 	$(WITH_TOOLS) go run ./internal/sim/cmd/contract $(CHOICES) -function $(FUNCTION) -only '$(ONLY)' $(if $(filter 1,$(LIVE)),-live)
 
-install-test: compile build $(PYTHON_TOOLS) ## Run make dist, submit and uninstall against a loopback endpoint
+install-test: compile $(PYTHON_TOOLS) ## Run make dist, submit and uninstall against a loopback endpoint
 	$(WITH_MOTO) go test -tags install -count 1 -timeout 30m ./internal/release
 
 faults: ## Run every scenario under every fault
 	@go run ./internal/sim/cmd/faults
 
-bench: ## Measure time, API calls, memory and cold start; writes _build/bench.json
-	@go run ./internal/sim/cmd/bench
+bench: ## Measure time, API calls, memory and cold start; writes _build/bench.json; ARGS=--profile shows each phase
+	go build $(LINK) -o _build/bench/registry ./cmd/registry
+	go build $(LINK) -o _build/bench/empty ./internal/sim/cmd/bench/empty
+	@go run ./internal/sim/cmd/bench --function _build/bench/registry --empty _build/bench/empty $(ARGS)
 
 dist: build $(PYTHON_TOOLS) ## Package everything into dist/
 	$(RELEASE) dist '$(VERSION)'
@@ -108,7 +110,7 @@ clean: ## Remove what was built, but not the tools
 # Go commands that start together would each compile what they share.
 compile:
 	go build ./...
-ifneq ($(filter contract install-test,$(MAKECMDGOALS)),)
+ifneq ($(filter contract,$(MAKECMDGOALS)),)
 build: compile
 endif
 
