@@ -24,6 +24,7 @@ func (h *handler) checkDelete(ctx context.Context) error {
 		return err
 	}
 	record := h.Record()
+	h.Memo.Busy = nil
 	h.Memo.Present = live != nil && (live.MadeBy(record.Mark) || record.Stage == resource.Live && (h.Memo.Group == "" || h.Memo.Group == live.GroupARN))
 	if h.Memo.Present {
 		h.Memo.Group = live.GroupARN
@@ -117,17 +118,16 @@ func (h *handler) releaseHosts(ctx context.Context) (step.Result, error) {
 // likely about to go. The idle hosts drain too, or the tasks would move onto them.
 func (h *handler) release(ctx context.Context, g *group.Live) (step.Result, error) {
 	if !h.Memo.Drain.Draining() {
-		busy := false
-		if settings := h.Model.Drain; settings == nil || settings.Enabled == nil || *settings.Enabled {
-			var result step.Result
-			var err error
-			if busy, result, err = hosts.AnyBusy(ctx, h.Run, group.IDs(g.Members())); err != nil || result.Waiting() {
-				return result, err
-			}
+		settings := h.Model.Drain
+		drains := settings == nil || settings.Enabled == nil || *settings.Enabled
+		census := hosts.Census{Run: h.Run, Busy: &h.Memo.Busy, First: drains}
+		if result, err := census.Take(ctx, group.IDs(g.Members())); err != nil || result.Waiting() {
+			return result, err
 		}
-		if !busy {
+		if !drains || len(h.Memo.Busy) == 0 {
 			return h.unprotect(ctx, g)
 		}
+		h.Memo.Busy = nil
 	}
 	h.Memo.Drain.Add(h.Now(), group.IDs(g.Members())...)
 	if result, err := h.drain().Advance(ctx, g); err != nil || result.Waiting() {
@@ -136,9 +136,10 @@ func (h *handler) release(ctx context.Context, g *group.Live) (step.Result, erro
 	return h.unprotect(ctx, g)
 }
 
-// unprotect waits for instances that are still launching, since they get their protection only once in service.
+// unprotect lifts protection from all but the busy. It waits for instances that are still launching, since they get their protection only once in service.
 func (h *handler) unprotect(ctx context.Context, g *group.Live) (step.Result, error) {
-	if err := group.Protect(ctx, h.API, g.Name, g.WithProtection(true), false); err != nil {
+	idle := slices.DeleteFunc(g.WithProtection(true), func(i types.Instance) bool { return slices.Contains(h.Memo.Busy, *i.InstanceId) })
+	if err := group.Protect(ctx, h.API, g.Name, idle, false); err != nil {
 		return step.Done, err
 	}
 	if at := slices.IndexFunc(g.Instances, group.Booting); at >= 0 {

@@ -26,9 +26,6 @@ func (h *handler) Read(ctx context.Context) (any, error) {
 	live := *h.Model
 	live.Arn, live.Tags = found.ARN, tags.Reported(found.Tags, h.StackTags, h.Model.Tags)
 	live.AutoScalingGroupProvider = GroupProvider{AutoScalingGroupArn: found.Group(), AutoScalingGroupName: found.Group(), Settings: found.Settings}
-	if h.groupName() == "" {
-		live.AutoScalingGroupProvider.AutoScalingGroupArn, live.AutoScalingGroupProvider.AutoScalingGroupName = found.GroupARN, ""
-	}
 	return live, nil
 }
 

@@ -3,6 +3,8 @@
 package capacityprovider
 
 import (
+	"cmp"
+
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/evacuation"
 	"cfn-ecs-capacity/internal/hosts"
@@ -29,8 +31,8 @@ type GroupProvider struct {
 	AutoScalingGroupName string
 	provider.Settings
 
-	// references counts those that the template gave.
-	references int
+	// ambiguous says that the two references name different groups.
+	ambiguous bool
 }
 
 // memo is what the provider keeps in the ledger.
@@ -41,6 +43,8 @@ type memo struct {
 	Present    bool            `json:"present,omitempty"`
 	Membership membership.Memo `json:"membership,omitzero"`
 	Drain      hosts.State     `json:"drain,omitzero"`
+	// Busy holds the instances on which a delete has found tasks.
+	Busy []string `json:"busy,omitempty"`
 	// Protected holds the instances that the create protected, until it has succeeded.
 	Protected []string `json:"protected,omitempty"`
 	// Predecessor is the provider that this one took the group from.
@@ -58,13 +62,8 @@ var Type = resource.Definition[Model, memo]{
 func normalize(m *Model) {
 	m.Name = awsapi.Name(m.Name)
 	block := &m.AutoScalingGroupProvider
-	var name string
-	for _, reference := range []string{block.AutoScalingGroupArn, block.AutoScalingGroupName} {
-		if reference != "" {
-			name = awsapi.Name(reference)
-			block.references++
-		}
-	}
+	name := awsapi.Name(cmp.Or(block.AutoScalingGroupArn, block.AutoScalingGroupName))
+	block.ambiguous = block.AutoScalingGroupName != "" && block.AutoScalingGroupName != name
 	block.AutoScalingGroupArn, block.AutoScalingGroupName = name, name
 	block.FillIn(false)
 }
@@ -72,8 +71,8 @@ func normalize(m *Model) {
 func check(m *Model) []schema.Problem {
 	const block = "AutoScalingGroupProvider"
 	problems := append(m.AutoScalingGroupProvider.Check(block), tags.Check(m.Tags, "Tags")...)
-	if m.AutoScalingGroupProvider.references != 1 {
-		problems = append(problems, resource.Problem("give exactly one of AutoScalingGroupArn and AutoScalingGroupName", block))
+	if group := m.AutoScalingGroupProvider; group.ambiguous || group.AutoScalingGroupName == "" {
+		problems = append(problems, resource.Problem("name one group, in AutoScalingGroupArn or AutoScalingGroupName", block))
 	}
 	if resource.Unreserved(m.Name) != m.Name {
 		problems = append(problems, resource.Problem("must not start with aws, ecs or fargate", "Name"))

@@ -10,68 +10,80 @@ import (
 )
 
 type busyCursor struct {
-	// After is the last cluster, and Host the last instance in the next one, that was found idle.
+	// After is the last cluster that has been searched, and Host the last instance in the next one.
 	After string `json:"after,omitempty"`
 	Host  string `json:"host,omitempty"`
-	// Idle is when a whole search first found nothing.
-	Idle time.Time `json:"idle,omitzero"`
+	// Searched is when the first whole search ended.
+	Searched time.Time `json:"searched,omitzero"`
 }
 
-// AnyBusy reports, once the result is Done, whether any of the instances has an unstopped task other than a daemon's,
-// in any cluster. It takes two searches to say no. It uses the step's cursor.
-func AnyBusy(ctx context.Context, run *step.Run, ids []string) (bool, step.Result, error) {
-	cursor, err := step.Cursor[busyCursor](run)
-	if err != nil || len(ids) == 0 {
-		return false, step.Done, err
+// Census finds the instances that have an unstopped task other than a daemon's, in any cluster. It changes nothing.
+type Census struct {
+	*step.Run
+	// Busy gets the instances' ids. It belongs in a memo.
+	Busy *[]string
+	// First ends the census at the first busy instance.
+	First bool
+}
+
+// Take is done when Busy is complete. It takes two searches to call an instance idle. It uses the step's cursor.
+func (c Census) Take(ctx context.Context, ids []string) (step.Result, error) {
+	cursor, err := step.Cursor[busyCursor](c.Run)
+	if err != nil || len(ids) == 0 || c.enough() {
+		return step.Done, err
 	}
 	more := step.More("looking for tasks on %d %s", len(ids), plural(len(ids), "host"))
-	names, err := cluster.Names(ctx, run.API)
+	names, err := cluster.Names(ctx, c.API)
 	if err != nil {
-		return false, more, err
+		return more, err
 	}
 	for i, name := range slices.DeleteFunc(names, func(name string) bool { return name <= cursor.After }) {
-		if i > 0 && run.Tired() {
-			return false, more, nil
+		if i > 0 && c.Tired() {
+			return more, nil
 		}
-		busy, finished, err := busyIn(ctx, &Drain{Run: run}, name, ids, cursor)
-		if busy || err != nil {
-			return busy, step.Done, err
+		if finished, err := c.search(ctx, name, ids, cursor); err != nil || !finished {
+			return more, err
 		}
-		if !finished {
-			return false, more, nil
+		if c.enough() {
+			return step.Done, nil
 		}
 		cursor.After, cursor.Host = name, ""
 	}
-	if cursor.After = ""; cursor.Idle.IsZero() {
-		cursor.Idle = run.Now()
+	if cursor.After = ""; cursor.Searched.IsZero() {
+		cursor.Searched = c.Now()
 	}
-	if left := confirmAfter - run.Now().Sub(cursor.Idle); left > 0 {
-		return false, more.After(left), nil
+	if left := confirmAfter - c.Now().Sub(cursor.Searched); left > 0 {
+		return more.After(left), nil
 	}
-	return false, step.Done, nil
+	return step.Done, nil
 }
 
-func busyIn(ctx context.Context, d *Drain, clusterName string, ids []string, cursor *busyCursor) (busy, finished bool, err error) {
-	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return id <= cursor.Host })
-	found, err := Lookup(ctx, d.API, clusterName, ids)
+func (c Census) enough() bool { return c.First && len(*c.Busy) > 0 }
+
+func (c Census) search(ctx context.Context, clusterName string, ids []string, cursor *busyCursor) (finished bool, err error) {
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return id <= cursor.Host || slices.Contains(*c.Busy, id) })
+	found, err := Lookup(ctx, c.API, clusterName, ids)
 	if err != nil {
-		return false, false, err
+		return false, err
 	}
-	p := pass{staying: ids, hosts: found}
+	d, p := &Drain{Run: c.Run}, pass{staying: ids, hosts: found}
 	for i, batch := range batches(p.where(func(*Host) bool { return true }), lookBatch) {
-		if i > 0 && d.Tired() {
-			return false, false, nil
+		if c.enough() || i > 0 && c.Tired() {
+			return c.enough(), nil
 		}
-		tasks, err := Unstopped(ctx, d.API, batch)
+		tasks, err := Unstopped(ctx, c.API, batch)
 		if err != nil {
-			return false, false, err
+			return false, err
 		}
 		for _, host := range batch {
-			if work, err := d.work(ctx, host, tasks[host.ARN]); err != nil || len(work) > 0 {
-				return err == nil, false, err
+			work, err := d.work(ctx, host, tasks[host.ARN])
+			if err != nil {
+				return false, err
 			}
-			cursor.Host = host.ID
+			if cursor.Host = host.ID; len(work) > 0 {
+				*c.Busy = append(*c.Busy, host.ID)
+			}
 		}
 	}
-	return false, true, nil
+	return true, nil
 }

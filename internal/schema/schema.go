@@ -40,6 +40,7 @@ type document struct {
 	CreateOnlyProperties []string
 	ReadOnlyProperties   []string
 	Tagging              map[string]any
+	PropertyTransform    map[string]string
 	Handlers             map[string]handler
 	Definitions          map[string]*Node
 }

@@ -70,7 +70,7 @@ func (m *Move) findGroup(ctx context.Context) error {
 		}
 		if last == nil {
 			return unmovable("CodeDeploy has not deployed it yet, so its deployment group cannot be found: deploy it once, or " +
-				"set CodeDeploy.ApplicationName and CodeDeploy.DeploymentGroupName in a ServiceCapacityProviderStrategy for it")
+				"give ApplicationName and DeploymentGroupName in the CodeDeploy property of a ServiceCapacityProviderStrategy for it")
 		}
 		m.Group = &Group{aws.ToString(last.ApplicationName), aws.ToString(last.DeploymentGroupName)}
 	}
