@@ -93,3 +93,10 @@ func (w *World) protectTask(service string, d time.Duration) string {
 	})
 	return arn
 }
+
+// addTaskSet gives a service of the EXTERNAL controller a task set on a provider.
+func (w *World) addTaskSet(service, provider string) {
+	byHand[ecs.CreateTaskSetOutput](w, &ecs.CreateTaskSetInput{
+		Cluster: new(shop), Service: &service, TaskDefinition: &service, CapacityProviderStrategy: items(only(provider)),
+	})
+}

@@ -28,8 +28,7 @@ func hostScenarios() []Scenario {
 			{Name: "hosts-that-cannot-launch-fail-the-create", Body: hostsCannotLaunch},
 			{Name: "tag-change-keeps-the-size-that-scaling-chose", Body: tagChangeKeepsScaledSize},
 			{Name: "tag-change-keeps-a-scheduled-capacity", Body: tagChangeKeepsSchedule(0)},
-			// The minimum really is no longer the template's.
-			{Name: "tag-change-keeps-scheduled-bounds", Allow: Allowance{Drift: []string{"shop/Hosts"}}, Body: tagChangeKeepsSchedule(2)},
+			{Name: "tag-change-keeps-scheduled-bounds", Body: tagChangeKeepsSchedule(2)},
 		})
 }
 

@@ -8,6 +8,7 @@ import (
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/stretchr/testify/assert"
 
+	"cfn-ecs-capacity/internal/sim/compute"
 	"cfn-ecs-capacity/internal/sim/stack"
 )
 
@@ -25,6 +26,7 @@ func providerScenarios() []Scenario {
 			{Name: "provider-delete-leaves-its-cluster-and-frees-idle-hosts", Body: providerDeleteFreesHosts(0)},
 			{Name: "provider-delete-drains-busy-hosts-before-freeing-them", Body: providerDeleteFreesHosts(2)},
 			{Name: "provider-delete-without-drain-keeps-busy-hosts-protected", Body: providerDeleteWithoutDrain},
+			{Name: "provider-delete-blocked-by-a-protected-task-keeps-the-host", Body: providerDeleteIsBlocked},
 			{Name: "provider-delete-leaves-every-cluster", Body: providerDeleteLeavesEveryCluster},
 			{Name: "provider-create-repairs-existing-instances", Body: providerCreateRepairsInstances},
 		})
@@ -210,6 +212,21 @@ func providerDeleteWithoutDrain(t T, w *World) {
 	for _, h := range w.hosts("hosts") {
 		assert.Equal(t, h.Tasks > 0, h.Protected, "%+v", h)
 	}
+}
+
+func providerDeleteIsBlocked(t T, w *World) {
+	w.attachedOverNativeGroup(providerAlone().Set("Provider", "Drain: {TimeoutMinutes: 10}"), 1)
+	w.protectTask("web", 30*time.Minute)
+	held := w.Compute.Tasks(shop, "web")[0].InstanceID
+
+	w.Begin()
+	w.Fails(w.TryDelete("provider"), stack.DeleteFailed, held, "web", "protect")
+	assert.Equal(t, map[string]int{active: 2}, w.statuses("hosts"))
+	assert.True(t, slices.ContainsFunc(w.hosts("hosts"), func(h compute.Host) bool { return h.InstanceID == held && h.Protected }))
+
+	w.Pass(20 * time.Minute)
+	w.Delete("provider")
+	w.Delete("team")
 }
 
 // Without managed scaling a provider can be in several clusters.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	aas "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
@@ -158,15 +159,18 @@ func trackingPolicyIsRenamed(t T, w *World) {
 	assert.Zero(t, w.Writes()["application-autoscaling:DeregisterScalableTarget"])
 }
 
+// The adopting template reuses two names for something else: a policy of another type, and an action on the other bound.
 func scalableTargetIsAdopted(t T, w *World) {
 	w.Create("shop", scaledShop().Set("Scaling", "OnDelete: RELEASE"))
-	policies := w.scalingPolicies("web")
+	before := w.scalingPolicies("web")
 	w.Update("shop", scaledShop().Without("Scaling"))
 
 	w.Begin()
-	w.Create("scaling", scaling("web").Set("Scaling", "AdoptExisting: true, OnDelete: DELETE"))
-	for name, policy := range w.scalingPolicies("web") {
-		assert.Equal(t, policies[name].PolicyARN, policy.PolicyARN, name)
-	}
+	w.Create("scaling", scaling("web").Set("Scaling", "AdoptExisting: true, OnDelete: DELETE, Policies: [%s, %s, %s], ScheduledActions: [%s]",
+		cpuPolicy("cpu"), queuePolicy, strings.Replace(cpuPolicy("forecast"), "CPU", "Memory", 1),
+		strings.Replace(saleAction, "MinCapacity", "MaxCapacity", 1)))
+	after := w.scalingPolicies("web")
+	assert.Equal(t, before["cpu"].PolicyARN, after["cpu"].PolicyARN)
+	assert.Equal(t, aastypes.PolicyTypeTargetTrackingScaling, after["forecast"].PolicyType)
 	w.queueAlarmAddsATask("web")
 }

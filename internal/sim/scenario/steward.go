@@ -251,9 +251,10 @@ func abandonedRollIsUndone(t T, w *World) {
 func abandonedProviderDeleteIsUndone(t T, w *World) {
 	w.Create("platform", join(cluster(), protectedNativeGroup("Hosts", 2), taskDefinition("Batch")))
 	w.unprotectAtEnd("hosts")
-	w.Create("team", join(provider("Blue", "blue", "Hosts"), association("Member", "!Ref Blue")).
-		Set("Blue", "AutoScalingGroupProvider: {AutoScalingGroupArn: hosts}, Drain: {TimeoutMinutes: 10}"))
 	w.Compute.StickProtection("hosts")
+	team := provider("Blue", "blue", "Hosts").Set("Blue", "AutoScalingGroupProvider: {AutoScalingGroupArn: hosts}, Drain: {TimeoutMinutes: 10}")
+	w.Create("team", team.With(association("Member", "!Ref Blue")))
+	w.Update("team", team)
 	w.Settle()
 	_, stopTask := w.runTask("hosts")
 
