@@ -105,6 +105,7 @@ Resources:
               - autoscaling:DescribeScalingActivities
               - autoscaling:DescribeScheduledActions
               - autoscaling:DescribeWarmPool
+              - cloudformation:ListStackResources
               - cloudwatch:DescribeAlarms
               - cloudwatch:GetMetricData
               - codedeploy:GetApplicationRevision

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/codedeploy"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -45,6 +46,7 @@ type Clients struct {
 	dynamoDB    *dynamodb.Client
 	codeDeploy  *codedeploy.Client
 	cloudWatch  *cloudwatch.Client
+	stacks      *cloudformation.Client
 	appScaling  *applicationautoscaling.Client
 }
 
@@ -86,6 +88,11 @@ func (c *Clients) CloudWatch() *cloudwatch.Client {
 // AppScaling returns the Application Auto Scaling client.
 func (c *Clients) AppScaling() *applicationautoscaling.Client {
 	return once(c, &c.appScaling, applicationautoscaling.NewFromConfig)
+}
+
+// CloudFormation returns the CloudFormation client.
+func (c *Clients) CloudFormation() *cloudformation.Client {
+	return once(c, &c.stacks, cloudformation.NewFromConfig)
 }
 
 func once[C, O any](c *Clients, slot **C, build func(aws.Config, ...func(*O)) *C) *C {

@@ -68,6 +68,8 @@ type Evacuation struct {
 	// Managed holds the cluster's Managed Instances providers.
 	Managed []string
 	Moves   *Moves
+
+	stackServices map[string]bool
 }
 
 // Advance is done when no service names the provider. It moves none until all of them can be moved.
@@ -101,10 +103,11 @@ func (e *Evacuation) blocked(tally Tally) (step.Result, error) {
 	return result, nil
 }
 
-// Obstacles describes the services that could not be moved, or returns "". It writes nothing.
+// Obstacles describes the services that could not be moved, or returns "". It writes nothing. Under FAIL the
+// stack's own services are its to move, later in the same update.
 func (e *Evacuation) Obstacles(ctx context.Context, cursor *Cursor) (string, step.Result, error) {
 	tally, result, err := e.survey(ctx, cursor, e.visit(cursor))
-	if err != nil || result.Waiting() || tally.Blocked == 0 {
+	if err != nil || result.Waiting() || tally.Blocked == 0 || e.Settings.Mode() == Fail && !tally.Foreign {
 		return "", result, err
 	}
 	return tally.blockers(), step.Done, nil
@@ -129,7 +132,7 @@ func (e *Evacuation) visit(cursor *Cursor) func(context.Context, *service.Servic
 			delete(*e.Moves, key)
 			return nil
 		}
-		if !s.Active() || !s.Strategy().Names(e.Provider) && (*e.Moves)[key] == nil {
+		if !s.Active() || !s.Stays(e.Provider) && (*e.Moves)[key] == nil {
 			tally.add("the service " + s.Name + " is leaving")
 			return nil
 		}
@@ -138,8 +141,7 @@ func (e *Evacuation) visit(cursor *Cursor) func(context.Context, *service.Servic
 		case err != nil:
 			return err
 		case obstacle != "":
-			own := e.Owner.StackID != "" && s.Tag("aws:cloudformation:stack-id") == e.Owner.StackID
-			tally.block(fmt.Sprintf("the service %s (%s)", s.Name, obstacle), !own)
+			return e.block(ctx, tally, s, obstacle)
 		case !cursor.Moving || (*e.Moves)[key] == nil && len(*e.Moves) >= mostMoves:
 			tally.add("the service " + s.Name + " waits for its turn")
 			tally.Movable++
@@ -148,6 +150,14 @@ func (e *Evacuation) visit(cursor *Cursor) func(context.Context, *service.Servic
 		}
 		return nil
 	}
+}
+
+func (e *Evacuation) block(ctx context.Context, tally *Tally, s *service.Service, obstacle string) error {
+	own, err := e.inOwnStack(ctx, s)
+	if err == nil {
+		tally.block(fmt.Sprintf("the service %s (%s)", s.Name, obstacle), !own)
+	}
+	return err
 }
 
 func (e *Evacuation) advance(ctx context.Context, key string, move *service.Move, tally *Tally) error {

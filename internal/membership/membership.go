@@ -128,7 +128,7 @@ func (m *Membership) CheckSuccession(ctx context.Context) (step.Result, error) {
 		return step.Done, err
 	}
 	predecessor, err := m.relative(ctx, list)
-	if err != nil || predecessor == nil || predecessor.Evacuation.Mode() == evacuation.Fail {
+	if err != nil || predecessor == nil {
 		return step.Done, err
 	}
 	cursor, err := step.Cursor[evacuation.Cursor](m.Run)

@@ -99,6 +99,15 @@ func (s *Service) Uses(provider string) bool {
 		slices.ContainsFunc(s.TaskSets, func(t types.TaskSet) bool { return names(t.CapacityProviderStrategy) })
 }
 
+// Stays reports whether the service will go on using the provider unless something is done. Under an EXTERNAL
+// controller nothing retires a task set but its owner.
+func (s *Service) Stays(provider string) bool {
+	return s.Strategy().Names(provider) || s.Controller() == types.DeploymentControllerTypeExternal &&
+		slices.ContainsFunc(s.TaskSets, func(t types.TaskSet) bool {
+			return aws.ToString(t.Status) != "DRAINING" && cluster.StrategyOf(t.CapacityProviderStrategy).Names(provider)
+		})
+}
+
 // OnFargate reports whether the service's tasks run on Fargate.
 func (s *Service) OnFargate() bool {
 	if strategy := s.Strategy(); len(strategy) > 0 {
