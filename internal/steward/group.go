@@ -54,8 +54,12 @@ func (v *visit) tendGroup(ctx context.Context) error {
 	if g.live != nil && memo.ARN != "" && g.live.ARN != memo.ARN {
 		g.live = nil
 	}
-	switch {
-	case v.notes().Work != nil:
+	switch work := v.notes().Work; {
+	case work != nil && !g.drain.Draining() && g.live != nil && g.live.Desired >= work.Desired:
+		// A run died between noting the work and recording its hosts. Counted as finished, it would look like a rebound.
+		v.notes().Work = nil
+		return nil
+	case work != nil:
 		return g.resume(ctx)
 	case g.drain.Draining():
 		v.notes().Work = &Work{Kind: forcing, CalledOff: "nothing is draining them any more"}

@@ -160,12 +160,16 @@ func TestSlowResourcesHoldUpNoOther(t *testing.T) {
 	assert.Empty(t, f.Compute.Hosts("good"))
 }
 
+func groupPartition() dynamotypes.AttributeValue {
+	return &dynamotypes.AttributeValueMemberS{Value: resource.Partition("AutoScalingGroup")}
+}
+
 func TestAnUnreadableRecordHoldsUpNoOther(t *testing.T) {
 	f := newFixture(t, "Force: true", "good")
 	f.desire(0, "good")
 	_, err := cloud.Do[dynamodb.PutItemOutput](f.Gateway, cloud.Admin(), &dynamodb.PutItemInput{
 		TableName: new(ledger.Table), Item: map[string]dynamotypes.AttributeValue{
-			"pk":     &dynamotypes.AttributeValueMemberS{Value: resource.Partition("AutoScalingGroup")},
+			"pk":     groupPartition(),
 			"sk":     &dynamotypes.AttributeValueMemberS{Value: "future"},
 			"format": &dynamotypes.AttributeValueMemberN{Value: "99"},
 		},
@@ -178,7 +182,9 @@ func TestAnUnreadableRecordHoldsUpNoOther(t *testing.T) {
 func TestErrorsAreRetriedLessAndLessOftenUntilTheyStop(t *testing.T) {
 	f := newFixture(t, "Force: true", "dev")
 	f.desire(0, "dev")
-	repair := f.onDescribe("dev", func() cloud.Fault { return cloud.Fault{Kind: cloud.FailBefore, Err: cloud.Errorf("AccessDenied", "no")} })
+	repair := f.onDescribe("dev", func() cloud.Fault {
+		return cloud.Fault{Kind: cloud.FailBefore, Err: cloud.Errorf("AccessDenied", "no")}
+	})
 	assert.Greater(t, len(f.run(On, 60)), 55, "the alarm stays on between attempts")
 	assert.InDelta(t, 8, strings.Count(f.log.String(), "backing off"), 1)
 	repair()
@@ -228,6 +234,28 @@ func TestRunsThatOverlapTerminateOneHost(t *testing.T) {
 	sizes, _ := f.Compute.Sizes("dev")
 	assert.Equal(t, 1, sizes.Desired)
 	assert.Equal(t, 1, f.Gateway.ProductWrites()["autoscaling:TerminateInstanceInAutoScalingGroup"])
+}
+
+func TestARunThatDiesBeforeRecordingItsHostsCostsNoBackOff(t *testing.T) {
+	f := newFixture(t, "ConsolidateBelowPercent: 50", "dev")
+	doomed := f.Gateway.Begin(cloud.Principal{Name: "doomed"})
+	defer doomed.End()
+	f.Gateway.Intercept(func(c *cloud.Call) cloud.Fault {
+		if in, ok := c.Input.(*dynamodb.PutItemInput); ok && c.Invocation == doomed && assert.ObjectsAreEqual(in.Item["pk"], groupPartition()) {
+			return cloud.Fault{Kind: cloud.KillBefore}
+		}
+		return cloud.Fault{}
+	})
+	env := f.env()
+	env.Config = doomed.Config()
+	for minute := 0; !doomed.Killed(); minute++ {
+		require.Less(t, minute, 60)
+		err := Run(doomed.Context(t.Context()), env, On)
+		require.True(t, err == nil || doomed.Killed(), err)
+		f.Loop.Wait(nil, time.Minute)
+	}
+	assert.Empty(t, f.run(On, 10))
+	assert.Positive(t, f.Compute.Stats().Terminations)
 }
 
 // Something that keeps two hosts, such as a scaling policy of the user's, must not be fought every quarter of an hour.

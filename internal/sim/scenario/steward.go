@@ -224,6 +224,8 @@ func abandonedRollIsUndone(t T, w *World) {
 	template := join(cluster(), capacity("Blue", 2), serviceOn("Web", 4, nameOf("Blue"))).Set("Blue", "MaxSize: 2, Drain: {TimeoutMinutes: 20}")
 	w.Create("shop", template)
 	w.protectTask("web", 2*time.Hour)
+	// The undo has to look in a warm pool too, even an empty one.
+	byHand[autoscaling.PutWarmPoolOutput](w, &autoscaling.PutWarmPoolInput{AutoScalingGroupName: new("blue"), MaxGroupPreparedCapacity: new(int32(0))})
 	sizes := w.sizes("blue")
 
 	w.Begin()
