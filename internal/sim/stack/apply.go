@@ -49,7 +49,7 @@ func (r *Runner) StartUpdate(name string, in Input) *Operation {
 			o.enter(UpdateRollbackInProgress, o.result.Reason)
 			return o.rollBack()
 		}
-		s.current, s.pending = p.revision, nil
+		s.current, s.pending, s.retiring = p.revision, nil, before
 		o.enter(UpdateCleanup, "")
 		o.cleanUp(before, func(id string) (*Resource, string) {
 			old, next := before.resources[id], p.resources[id]
@@ -61,6 +61,7 @@ func (r *Runner) StartUpdate(name string, in Input) *Operation {
 			}
 			return nil, ""
 		})
+		s.retiring = nil
 		return UpdateComplete
 	})
 }

@@ -96,6 +96,7 @@ func New(g *cloud.Gateway, options Options) *Runner {
 	g.DefineQuirk(QuirkRollbackByUpdate, "The rollback of a replaced custom resource sends an Update before its Delete.")
 	g.DefineQuirk(QuirkDuplicateRequest, "Every request to a custom resource's function arrives twice.")
 	g.Intercept(r.countCall)
+	cloud.Handle(g, "cloudformation", "ListStackResources", r.listResources, "StackName", "NextToken")
 	if options.Steward != nil {
 		r.scheduleSteward()
 	}

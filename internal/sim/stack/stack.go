@@ -70,6 +70,8 @@ type Stack struct {
 	current *revision
 	// pending is what an update has made of the stack, until it is committed or rolled back.
 	pending *revision
+	// retiring is the revision before current, while an update cleans up after it.
+	retiring *revision
 	// operation is the last one started.
 	operation *Operation
 }
