@@ -3,7 +3,6 @@ package schema
 import (
 	"encoding/json"
 	"math"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -77,7 +76,7 @@ func checkProperty(t *testing.T, path string, node *Node) {
 		assert.True(t, node.Shape != "" || len(node.Choices) > 0, "%s cannot explain its pattern", path)
 	}
 	for _, choice := range node.Choices {
-		assert.Regexp(t, regexp.MustCompile(node.Pattern), strings.ToLower(choice), path)
+		assert.Regexp(t, node.Pattern, strings.ToLower(choice), path)
 	}
 	if node.Default != nil && node.Choices != nil {
 		assert.Contains(t, node.Choices, node.Default, path)

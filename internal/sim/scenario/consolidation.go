@@ -122,4 +122,5 @@ func consolidationRestsBesideSpareCapacity(t T, w *World) {
 
 	w.Begin()
 	w.staysAtRest(2 * time.Hour)
+	assert.Zero(t, w.Compute.Stats().Launches)
 }

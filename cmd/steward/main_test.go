@@ -1,0 +1,38 @@
+package main
+
+import (
+	"io"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cfn-ecs-capacity/internal/sim"
+	"cfn-ecs-capacity/internal/sim/lambda"
+)
+
+// The account has no ledger, so a run that reaches AWS fails and one that is off does not.
+func TestTheBinaryTakesItsModeFromTheEnvironment(t *testing.T) {
+	binary := filepath.Join(t.TempDir(), "bootstrap")
+	out, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, ".").CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	account := sim.New(sim.Options{Start: time.Now(), NoLedger: true})
+	defer account.Close()
+	server, err := account.Gateway.Listen("127.0.0.1:0", 1)
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, server.Close()) }()
+
+	invoke := func(mode string) error {
+		function, err := lambda.Start(binary, append(lambda.Offline(server.URL, account.Gateway.Region), "STEWARD_MODE="+mode), io.Discard)
+		require.NoError(t, err)
+		defer function.Close()
+		_, err = function.Invoke(t.Context(), []byte(`{"source":"aws.events"}`))
+		return err
+	}
+	require.NoError(t, invoke("OFF"))
+	require.ErrorContains(t, invoke("ON"), "ecs-capacity-ledger does not exist")
+	require.ErrorContains(t, invoke(""), "exit")
+}
