@@ -23,6 +23,8 @@ type team struct {
 	revisions int
 	// doomed makes the next create or update fail at its end.
 	doomed bool
+	// cancelAfter, when set, is how long the next update runs before it is cancelled.
+	cancelAfter time.Duration
 	// asked and finished count the jobs.
 	asked, finished int
 	// leaked holds what a cleanup has given up on.
@@ -83,6 +85,11 @@ func (w *world) update(t *team, change func(*design)) {
 		n := *t.deployed
 		n.Revision = t.revisions + 1
 		change(&n)
+		if t.cancelAfter > 0 {
+			// An update that has reached its cleanup can no longer be cancelled.
+			defer w.Loop.After(t.cancelAfter, func() { _ = w.runner.Cancel(t.name) }).Stop()
+			t.cancelAfter = 0
+		}
 		w.deploy(t, n, w.runner.StartUpdate)
 	}
 }

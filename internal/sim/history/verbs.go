@@ -27,7 +27,9 @@ func stackVerbs() []verb {
 	return []verb{
 		{"create", 3, func(w *world, t *team, d dice) { w.queue(t, func() { w.create(t, newDesign(t.name, d)) }) }},
 		{"delete", 2, func(w *world, t *team, _ dice) { w.queue(t, func() { w.remove(t) }) }},
-		{"cancel", 6, func(w *world, t *team, _ dice) { _ = w.runner.Cancel(t.name) }}, // Only an update can be cancelled.
+		{"cancel", 8, func(w *world, t *team, d dice) {
+			w.queue(t, func() { t.cancelAfter = time.Second * time.Duration(1+int(d)%roll(&d, 10, 60, 180, 400)) })
+		}},
 		{"doom", 3, func(w *world, t *team, _ dice) { w.queue(t, func() { t.doomed = true }) }},
 		{"abandon", 2, func(w *world, t *team, d dice) { w.queue(t, func() { w.abandon(t, d) }) }},
 	}
