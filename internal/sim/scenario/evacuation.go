@@ -26,6 +26,8 @@ func evacuationScenarios() []Scenario {
 			{Name: "no-default-left-blocks-a-move-to-the-default", Body: noDefaultLeftBlocks},
 			{Name: "evacuation-set-to-fail-waits-for-a-service-that-leaves", Allow: movedService(), Body: failModeWaitsForLeaver},
 			{Name: "service-of-the-same-stack-gets-the-whole-timeout", Body: ownServiceGetsWholeTimeout},
+			{Name: "service-removed-in-the-same-update-gets-the-whole-timeout", Body: removedServiceGetsWholeTimeout},
+			{Name: "evacuation-set-to-fail-lets-a-stack-move-its-own-service", Body: failModeLetsOwnServiceMove},
 			{Name: "evacuation-that-the-circuit-breaker-undoes-fails", Body: evacuationUndoneByBreaker},
 			{Name: "default-entry-is-added-changed-and-removed", Body: defaultEntryComesAndGoes},
 		})
@@ -126,15 +128,39 @@ func failModeWaitsForLeaver(t T, w *World) {
 	assert.Zero(t, w.Writes()["ecs:UpdateService"])
 }
 
-// The service is deleted only after another resource, whose own deletion takes longer than the grace period.
-func ownServiceGetsWholeTimeout(t T, w *World) {
+// slowToLeave makes the stack "app", whose service is deleted only after another resource, and that takes longer than
+// the grace period.
+func (w *World) slowToLeave() {
 	w.Create("platform", join(cluster(), nativePool("Blue", 1)))
 	w.Create("app", association("Blue", "blue"))
 	w.Update("app", join(association("Blue", "blue"), serviceOn("Web", 1, "blue"), ec2Service("Slow", 1)).Attribute("Slow", "DependsOn: Web"))
 	w.Compute.SetFamily("slow", compute.Family{StopTime: 15 * time.Minute})
+}
+
+func ownServiceGetsWholeTimeout(t T, w *World) {
+	w.slowToLeave()
 
 	w.Begin()
 	assert.Greater(t, w.Delete("app").Took, 15*time.Minute)
+}
+
+func removedServiceGetsWholeTimeout(t T, w *World) {
+	w.slowToLeave()
+
+	w.Begin()
+	assert.Empty(t, w.Update("app", taskDefinition("Web")).Failures, "no cleanup needs a second try")
+	assert.Empty(t, w.providers())
+}
+
+func failModeLetsOwnServiceMove(_ T, w *World) {
+	failing := func(name string) Template {
+		return ownProvider.entry(named(ownProvider, name), "Evacuation: {Services: FAIL}")
+	}
+	w.Create("shop", failing("blue"))
+
+	w.Begin()
+	w.Update("shop", failing("green"))
+	w.assertOnlyCapacity("green", "blue", "web")
 }
 
 func evacuationUndoneByBreaker(t T, w *World) {

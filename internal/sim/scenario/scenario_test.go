@@ -28,10 +28,11 @@ type runKey struct {
 // reports lets the test of permissions use the runs that the others have made.
 var reports sync.Map
 
-// reportOf makes a run once. Only the first seed pays for the wire formats.
+// reportOf makes a run once. Only the first seed through the registry pays for the wire formats, which are the same
+// behind either door.
 func reportOf(s Scenario, custom bool, seed uint64) Report {
 	once, _ := reports.LoadOrStore(runKey{s.Name, custom, seed}, sync.OnceValue(func() Report {
-		return Run(s, Options{Account: sim.Options{Seed: seed, SkipWire: seed > 1}, Runner: stack.Options{Custom: custom}})
+		return Run(s, Options{Account: sim.Options{Seed: seed, SkipWire: seed > 1 || custom}, Runner: stack.Options{Custom: custom}})
 	}))
 	return once.(func() Report)()
 }
