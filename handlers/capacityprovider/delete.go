@@ -3,6 +3,7 @@ package capacityprovider
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
@@ -24,7 +25,7 @@ func (h *handler) checkDelete(ctx context.Context) error {
 		return err
 	}
 	record := h.Record()
-	h.Memo.Busy = nil
+	h.Memo.Busy, h.Memo.Lifted = nil, time.Time{}
 	h.Memo.Present = live != nil && (live.MadeBy(record.Mark) || record.Stage == resource.Live && (h.Memo.Group == "" || h.Memo.Group == live.GroupARN))
 	if h.Memo.Present {
 		h.Memo.Group = live.GroupARN
@@ -136,13 +137,23 @@ func (h *handler) release(ctx context.Context, g *group.Live) (step.Result, erro
 	return h.unprotect(ctx, g)
 }
 
-// unprotect lifts protection from all but the busy. It waits for instances that are still launching, since they get their protection only once in service.
+// unprotect lifts protection from all but the busy, and is done when the group has stayed so. Lifting it lets Auto Scaling
+// rebalance its zones, and every instance that launches for that is protected again once in service.
 func (h *handler) unprotect(ctx context.Context, g *group.Live) (step.Result, error) {
+	const quiet, patience = awsapi.Settle + 5*time.Second, 10 * time.Minute
 	idle := slices.DeleteFunc(g.WithProtection(true), func(i types.Instance) bool { return slices.Contains(h.Memo.Busy, *i.InstanceId) })
 	if err := group.Protect(ctx, h.API, g.Name, idle, false); err != nil {
 		return step.Done, err
 	}
-	if at := slices.IndexFunc(g.Instances, group.Booting); at >= 0 {
+	if len(idle) > 0 || h.Memo.Lifted.IsZero() && len(g.Instances)+int(g.Desired) > 0 {
+		h.Memo.Lifted = h.Now()
+	}
+	since := h.Now().Sub(h.Memo.Lifted)
+	at := slices.IndexFunc(g.Instances, func(i types.Instance) bool { return group.Booting(i) || group.Leaving(i) })
+	switch {
+	case since < quiet:
+		return step.More("making sure that no host is protected again").After(quiet - since), nil
+	case at >= 0 && since < patience && !h.Expired():
 		return step.Wait("%s is still %s", *g.Instances[at].InstanceId, g.Instances[at].LifecycleState), nil
 	}
 	return step.Done, nil

@@ -4,6 +4,7 @@ package capacityprovider
 
 import (
 	"cmp"
+	"time"
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/evacuation"
@@ -45,6 +46,8 @@ type memo struct {
 	Drain      hosts.State     `json:"drain,omitzero"`
 	// Busy holds the instances on which a delete has found tasks.
 	Busy []string `json:"busy,omitempty"`
+	// Lifted is when a delete last lifted protection.
+	Lifted time.Time `json:"lifted,omitzero"`
 	// Protected holds the instances that the create protected, until it has succeeded.
 	Protected []string `json:"protected,omitempty"`
 	// Predecessor is the provider that this one took the group from.

@@ -122,6 +122,16 @@ func (s *Session) misplaced(name string, value any, limit time.Time) string {
 	return ""
 }
 
+// foreignIdentifier says why the identifier cannot be of anything here, or returns "".
+func (s *Session) foreignIdentifier() string {
+	for _, name := range s.schema.Identifier {
+		if cause := s.misplaced(name, s.props[name], time.Time{}); cause != "" {
+			return cause
+		}
+	}
+	return ""
+}
+
 // walk visits every scalar in a stable order.
 func walk(path []string, value any, visit func(path []string, value any)) {
 	switch v := value.(type) {

@@ -1,9 +1,11 @@
 package resource
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"cfn-ecs-capacity/internal/awsapi"
@@ -19,6 +21,9 @@ const beginAttempts = 5
 // Invoke serves one invocation. It does not panic.
 func Invoke(ctx context.Context, env awsapi.Env, t Type, req Request) (response Response) {
 	defer recoverInto(ctx, env, &response)
+	if req.Arrived.IsZero() {
+		req.Arrived = env.Clock.Now()
+	}
 	var err error
 	for range beginAttempts {
 		if response, err = serve(ctx, awsapi.New(env), t, req); !errors.Is(err, ledger.ErrConflict) {
@@ -68,6 +73,9 @@ func serve(ctx context.Context, api *awsapi.Clients, t Type, req Request) (Respo
 		}
 		return Response{}, err
 	}
+	if cause := s.foreignIdentifier(); cause != "" && (req.Action == Read || req.Action == Delete) {
+		return Response{}, fault.New(fault.NotFound, "%s", cause)
+	}
 	if s.item, err = ledger.Get[Record](ctx, api, Key(t.TypeName(), s.ID)); err != nil {
 		return Response{}, err
 	}
@@ -103,11 +111,19 @@ func (s *Session) join(ctx context.Context, req Request, resumed bool) error {
 			s.State = stored
 		}
 		return nil
-	case resumed || record.Operation.Token != s.token && slices.Contains(record.Superseded, s.token):
+	case resumed || s.overtaken(req.Arrived):
 		return fault.New(fault.General, "this operation on %s %s has been overtaken by a later one, undone after its "+
 			"deadline, or released", s.schema.Name, s.ID)
 	}
 	return s.begin(ctx, req)
+}
+
+// overtaken reports whether a later operation has the record, although this one has not begun or has been replayed.
+func (s *Session) overtaken(arrived time.Time) bool {
+	record := s.Record()
+	current := record.Operation
+	return current.Token != s.token && slices.Contains(record.Superseded, s.token) ||
+		s.Action != Create && current.Token != undoToken && current.Started.After(arrived)
 }
 
 // Undo continues to put back what an abandoned operation left, from the record alone. Call it until the answer is no
@@ -133,7 +149,8 @@ func Undo(ctx context.Context, env awsapi.Env, t Type, id string) (response Resp
 	defer s.close(ctx)
 	s.ID, s.item, s.token = id, item, undoToken
 	if operation.Token != undoToken {
-		s.Failure = fault.New(fault.NotStabilized, "abandoned while %s (%s), "+undone, s.Step, operation.Reason)
+		phase := strings.TrimSuffix(cmp.Or(s.Step, "starting")+": "+operation.Reason, ": ")
+		s.Failure = fault.New(fault.NotStabilized, "abandoned while %s, "+undone, phase)
 		s.Rewind()
 		operation.Token, operation.Started = undoToken, s.Now()
 		s.takeOver(operation)

@@ -45,5 +45,8 @@ func Decode(raw []byte) (State, error) {
 	if err := json.Unmarshal(raw, &state); err != nil {
 		return State{}, fault.New(fault.Internal, "the callback context is damaged: %v", err)
 	}
+	if state.Version != Version { // Field names match in any letter case, so a second one can override the first.
+		return State{}, fault.New(fault.Internal, "the callback context is damaged: it has two format versions")
+	}
 	return state, nil
 }
