@@ -36,7 +36,7 @@ type placeCursor struct {
 
 // planHandover accepts a group that is taken only from the provider that this one replaces.
 func (h *handler) planHandover(ctx context.Context, holder *provider.Live) (step.Result, error) {
-	relatives, err := h.Relatives(ctx)
+	relatives, err := h.Predecessors(ctx)
 	if err != nil {
 		return step.Done, err
 	}
@@ -117,7 +117,7 @@ func (h *handler) forgetDeparted(ctx context.Context) error {
 	if h.Memo.Predecessor == nil {
 		return nil
 	}
-	relatives, err := h.Relatives(ctx)
+	relatives, err := h.Predecessors(ctx)
 	if err == nil && !slices.ContainsFunc(relatives, func(item *ledger.Item[resource.Record]) bool { return item.Name == h.Memo.Predecessor.Name }) {
 		h.Memo.Predecessor = nil
 	}

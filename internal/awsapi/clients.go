@@ -18,6 +18,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/middleware"
 )
 
@@ -39,6 +40,7 @@ type Clients struct {
 	// time after which the write must no longer be sent.
 	Fence func(context.Context) (time.Time, error)
 
+	unsureUntil time.Time
 	ecsReads    int
 	ecs         *ecs.Client
 	autoScaling *autoscaling.Client
@@ -60,6 +62,9 @@ func New(env Env) *Clients {
 
 // ECSReads is the number of ECS reads made so far, by which callers pace themselves.
 func (c *Clients) ECSReads() int { return c.ecsReads }
+
+// UnsureUntil is the time until which a write that ended with no known outcome may still take effect, or zero.
+func (c *Clients) UnsureUntil() time.Time { return c.unsureUntil }
 
 // ECS returns the Amazon ECS client.
 func (c *Clients) ECS() *ecs.Client { return once(c, &c.ecs, ecs.NewFromConfig) }
@@ -129,15 +134,23 @@ func (c *Clients) instrument(stack *middleware.Stack) error {
 	return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("Supervise", func(
 		ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler,
 	) (middleware.InitializeOutput, middleware.Metadata, error) {
-		deadline, err := c.admit(ctx, awsmiddleware.GetServiceID(ctx), operation)
+		service := awsmiddleware.GetServiceID(ctx)
+		deadline, err := c.admit(ctx, service, operation)
 		if err != nil {
 			return middleware.InitializeOutput{}, middleware.Metadata{}, err
 		}
 		ctx, cancel := c.Clock.WithDeadline(ctx, deadline)
 		defer cancel()
-		return next.HandleInitialize(ctx, in)
+		out, metadata, err := next.HandleInitialize(ctx, in)
+		if !isRead(operation) && service != dynamodb.ServiceID && err != nil && mayLandLater(err) {
+			c.unsureUntil = deadline
+		}
+		return out, metadata, err
 	}), middleware.After)
 }
+
+// mayLandLater is MayHaveLanded for an error that the SDK has not yet wrapped with its operation.
+func mayLandLater(err error) bool { return MayHaveLanded(&smithy.OperationError{Err: err}) }
 
 // admit counts, fences and logs a call, and returns its deadline.
 func (c *Clients) admit(ctx context.Context, service, operation string) (time.Time, error) {

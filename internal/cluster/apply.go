@@ -59,6 +59,11 @@ func post(ctx context.Context, run *step.Run, list *List, wish intent) (b *board
 		b, err = changeBoard(ctx, run.API, list.Cluster, func(b *board, now time.Time) bool {
 			mine := b.find(wish.ID)
 			leading, unposted = false, mine == nil && !proven
+			if mine == nil && b.needless(list, wish, now) {
+				unposted = false
+				b.Intents = append(b.Intents, intent{ID: wish.ID, Edits: wish.Edits, Applied: true}) // Not stored: for the caller only.
+				return false
+			}
 			if unposted || mine != nil && !mine.pending() {
 				return false
 			}
@@ -81,6 +86,11 @@ func post(ctx context.Context, run *step.Run, list *List, wish intent) (b *board
 			return nil, false, err
 		}
 	}
+}
+
+// needless reports whether the list already is as wished, with nothing of ours pending or in doubt about it.
+func (b *board) needless(list *List, wish intent, now time.Time) bool {
+	return list.Shows(wish.Edits...) && b.Holder == "" && b.trusts(list, now) && !slices.ContainsFunc(b.Intents, intent.pending)
 }
 
 func (b *board) lease(holder string, now time.Time) bool {

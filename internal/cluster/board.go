@@ -119,6 +119,11 @@ func (b *board) writtenSince(t time.Time) []Edit {
 	return edits
 }
 
+// trusts reports whether a read is known to be no older than any put of ours, so that it can save a put.
+func (b *board) trusts(list *List, now time.Time) bool {
+	return now.Sub(b.Unsure) > memory && list.Shows(b.writtenSince(time.Time{})...)
+}
+
 // note remembers the providers of a read, and reports whether that is worth storing.
 func (b *board) note(list *List, now time.Time) bool {
 	news := false

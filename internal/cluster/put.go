@@ -63,9 +63,7 @@ func (t *turn) take(ctx context.Context, api *awsapi.Clients, cluster string, b 
 		}
 		t.next, t.shared = t.next.With(i.Edits...), append(t.shared, i)
 	}
-	// A read that already shows the edits saves the put, unless it may be older than a put of ours.
-	trusted := api.Clock.Now().Sub(b.Unsure) > memory && list.Shows(b.writtenSince(time.Time{})...)
-	if len(t.shared) == 0 || trusted && t.next.equal(list) {
+	if len(t.shared) == 0 || t.next.equal(list) && b.trusts(list, api.Clock.Now()) {
 		return nil
 	}
 	t.sent = true

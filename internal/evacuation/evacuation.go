@@ -14,6 +14,7 @@ import (
 	"cfn-ecs-capacity/internal/resource"
 	"cfn-ecs-capacity/internal/service"
 	"cfn-ecs-capacity/internal/step"
+	"cfn-ecs-capacity/internal/tags"
 )
 
 // The values of Settings.Services.
@@ -24,8 +25,6 @@ const (
 )
 
 const (
-	// optOutTag, with the value "never", keeps a service from being moved.
-	optOutTag = "ecs-capacity:move"
 	// grace is how long a service of another stack gets to start leaving.
 	grace = 5 * time.Minute
 	// mostMoves bounds the moves under way, and with them the size of the ledger record.
@@ -198,8 +197,8 @@ func (e *Evacuation) target(s *service.Service) (cluster.Strategy, string) {
 	const elsewhere = ": delete it or give it another strategy"
 	var target cluster.Strategy
 	switch mode := e.Settings.Mode(); {
-	case s.Tag(optOutTag) == "never":
-		return nil, "it is tagged " + optOutTag + "=never: move it yourself, or remove the tag"
+	case s.Tag(tags.Move) == "never":
+		return nil, "it is tagged " + tags.Move + "=never: move it yourself, or remove the tag"
 	case mode == MoveToDefault:
 		if target = e.List.Default.With(e.Provider, nil); !target.Places() {
 			return nil, "the cluster's default strategy has no other provider with a weight" + elsewhere

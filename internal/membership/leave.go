@@ -45,8 +45,12 @@ func (m *Membership) evacuate(ctx context.Context, cursor *Cursor) (step.Result,
 	if heir == nil {
 		heir = &Relative{}
 	}
+	edits, err := m.leaving(ctx)
+	if err != nil {
+		return step.Done, err
+	}
 	// Services that go to the default strategy go to it as it will be.
-	e, err := m.evacuation(ctx, list.With(m.leaving(heir.Provider)[1:]...), m.Provider, heir.Provider, m.Evacuation)
+	e, err := m.evacuation(ctx, list.With(edits[1:]...), m.Provider, heir.Provider, m.Evacuation)
 	if err != nil {
 		return step.Done, err
 	}
@@ -62,14 +66,22 @@ func (m *Membership) evacuation(ctx context.Context, list *cluster.List, from, h
 	return e, err
 }
 
-// leaving returns the edits that take the provider out. On rollback the heir is the predecessor, and gets its default
-// entry back.
-func (m *Membership) leaving(heir string) []cluster.Edit {
-	edits := []cluster.Edit{{Verb: cluster.Detach, Provider: m.Provider}}
-	if took := m.Memo.Took; took != nil && took.CapacityProvider == heir {
-		edits = append(edits, cluster.Edit{Verb: cluster.Reshare, Provider: heir, Share: &took.Share})
+// leaving returns the edits that take the provider out. While the predecessor is still there this is a rollback, and it
+// gets its default entry back.
+func (m *Membership) leaving(ctx context.Context) ([]cluster.Edit, error) {
+	edits, took := []cluster.Edit{{Verb: cluster.Detach, Provider: m.Provider}}, m.Memo.Took
+	if took == nil {
+		return edits, nil
 	}
-	return edits
+	items, err := m.Predecessors(ctx)
+	if err != nil {
+		return nil, err
+	}
+	predecessor, err := m.firstIn(&cluster.List{Providers: []string{took.CapacityProvider}}, items)
+	if predecessor != nil {
+		edits = append(edits, cluster.Edit{Verb: cluster.Reshare, Provider: predecessor.Provider, Share: &took.Share})
+	}
+	return edits, err
 }
 
 // Leave evacuates the provider and takes it out of the cluster.
@@ -89,11 +101,11 @@ func (m *Membership) LeaveFrom(ctx context.Context, cursor *Cursor) (step.Result
 		}
 		cursor.Empty = true
 	}
-	heir, err := m.heirToHandBack(ctx)
+	edits, err := m.leaving(ctx)
 	if err != nil {
 		return step.Done, err
 	}
-	result, err := cluster.Apply(ctx, m.Run, m.Token(), m.Cluster, m.leaving(heir)...)
+	result, err := cluster.Apply(ctx, m.Run, m.Token(), m.Cluster, edits...)
 	switch {
 	case errors.Is(err, cluster.ErrNoCluster):
 		return step.Done, nil
@@ -103,15 +115,4 @@ func (m *Membership) LeaveFrom(ctx context.Context, cursor *Cursor) (step.Result
 			"draining, or a standalone task runs on it", m.Provider).After(max(inUseGap, min(m.Elapsed()/8, time.Minute))), nil
 	}
 	return result, err
-}
-
-func (m *Membership) heirToHandBack(ctx context.Context) (string, error) {
-	if m.Memo.Took == nil {
-		return "", nil
-	}
-	heir, err := m.relative(ctx, &cluster.List{Providers: []string{m.Memo.Took.CapacityProvider}})
-	if err != nil || heir == nil {
-		return "", err
-	}
-	return heir.Provider, nil
 }

@@ -11,6 +11,7 @@ import (
 	"cfn-ecs-capacity/internal/cluster"
 	"cfn-ecs-capacity/internal/evacuation"
 	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/ledger"
 	"cfn-ecs-capacity/internal/provider"
 	"cfn-ecs-capacity/internal/resource"
 	"cfn-ecs-capacity/internal/step"
@@ -48,6 +49,10 @@ func (m *Membership) relative(ctx context.Context, list *cluster.List) (*Relativ
 	if err != nil {
 		return nil, err
 	}
+	return m.firstIn(list, items)
+}
+
+func (m *Membership) firstIn(list *cluster.List, items []*ledger.Item[resource.Record]) (*Relative, error) {
 	for _, item := range items {
 		relative, err := m.RelativeOf(&item.Value)
 		if err != nil || relative != nil && relative.Provider != m.Provider && list.Has(relative.Provider) {

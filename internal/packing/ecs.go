@@ -8,6 +8,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"cfn-ecs-capacity/internal/tags"
 )
 
 // NewHost reads what ECS reports of a container instance. The caller adds its tasks, its free network interfaces
@@ -145,9 +147,9 @@ func (t *Task) number(text string) int {
 func pinned(service types.Service) string {
 	switch {
 	case slices.ContainsFunc(service.Tags, func(tag types.Tag) bool {
-		return aws.ToString(tag.Key) == "ecs-capacity:move" && aws.ToString(tag.Value) == "never"
+		return aws.ToString(tag.Key) == tags.Move && aws.ToString(tag.Value) == "never"
 	}):
-		return "is tagged ecs-capacity:move = never"
+		return "is tagged " + tags.Move + " = never"
 	case aws.ToString(service.Status) != "ACTIVE", len(service.Deployments) > 1, len(service.TaskSets) > 1,
 		service.RunningCount != service.DesiredCount, service.PendingCount > 0:
 		return "is not in a steady state"

@@ -106,8 +106,12 @@ func (s *Session) join(ctx context.Context, req Request, resumed bool) error {
 	case req.Token == "":
 		return fault.Invalid("the request has no token")
 	case record.Operation.Token == s.token && record.Operation.Action == s.Action:
-		// An invocation that was lost may have come further than the context says.
-		if stored := record.Operation.Progress; stored.Sequence >= s.Sequence {
+		// An invocation that was lost may have come further than the context says, and have a write on its way.
+		stored := record.Operation.Progress
+		if settled := s.settledAt(); stored.Sequence > s.Sequence && settled.After(record.Operation.NotBefore) && !record.Operation.Ended {
+			record.Operation.NotBefore, s.unsaved = settled, true
+		}
+		if stored.Sequence >= s.Sequence {
 			s.State = stored
 		}
 		return nil

@@ -43,11 +43,18 @@ func (s *Session) proceed(ctx context.Context, req Request) (Response, error) {
 		return s.repeatOutcome(ctx, handler, model)
 	}
 	if early := operation.NotBefore.Sub(s.Now()); early > 0 {
-		s.Restart(early)
+		if s.Step == "" {
+			s.Restart(early)
+		}
 		const reason = "waiting for the last change to show in AWS's reads"
 		return s.pause(ctx, model, &step.Pause{Reason: reason, Message: reason, Delay: early.Truncate(time.Second) + time.Second})
 	}
 	if pause := s.advance(ctx, handler, model, req.Limit); pause != nil {
+		// A write that landed after its repetition, or after its opposite, would outlast the operation.
+		if until := s.API.UnsureUntil(); !until.IsZero() {
+			operation.NotBefore, s.unsaved = until.Add(awsapi.Settle), true
+			pause.Delay = max(pause.Delay, operation.NotBefore.Sub(s.Now()).Truncate(time.Second)+time.Second)
+		}
 		return s.pause(ctx, model, pause)
 	}
 	return s.finish(ctx, model)

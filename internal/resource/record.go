@@ -98,7 +98,7 @@ type Operation struct {
 	Idle bool `json:"idle,omitempty"`
 	// Release says that a delete leaves the resource in AWS.
 	Release bool `json:"release,omitempty"`
-	// NotBefore keeps the operation from reading AWS while its predecessor's last write may not show yet.
+	// NotBefore keeps the operation from reading AWS while an earlier write may not have landed, or not show yet.
 	NotBefore time.Time `json:"notBefore,omitzero"`
 	// Progress holds the phase, the deadline and any failure.
 	Progress step.State `json:"progress"`

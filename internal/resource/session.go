@@ -37,7 +37,7 @@ type Session struct {
 	// fenced is the step and the time of the last save that announced a write.
 	fenced   string
 	fencedAt time.Time
-	// unsaved says that the last save failed, so the record here is not the one stored.
+	// unsaved says that the record here has something that the stored one lacks.
 	unsaved bool
 }
 
@@ -75,6 +75,12 @@ func (s *Session) Relatives(ctx context.Context) ([]*ledger.Item[Record], error)
 	})
 	slices.SortStableFunc(items, func(a, b *ledger.Item[Record]) int { return b.Value.Created.Compare(a.Value.Created) })
 	return items, err
+}
+
+// Predecessors is Relatives without those that came after this resource, which may have an earlier one's name.
+func (s *Session) Predecessors(ctx context.Context) ([]*ledger.Item[Record], error) {
+	items, err := s.Relatives(ctx)
+	return slices.DeleteFunc(items, func(item *ledger.Item[Record]) bool { return item.Value.Created.After(s.Record().Created) }), err
 }
 
 // Touch announces a write. The clients call it before each of theirs; a step calls it before it asks someone else to

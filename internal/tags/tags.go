@@ -13,6 +13,8 @@ import (
 const (
 	// Mark holds the token of the create that made a group or provider.
 	Mark = "ecs-capacity:created-by"
+	// Move, with the value "never", keeps a service from being moved.
+	Move = "ecs-capacity:move"
 	// ECSManaged lets ECS act on a group and count its instances (ECS Developer Guide, "Automatically manage Amazon ECS
 	// capacity with cluster auto scaling").
 	ECSManaged = "AmazonECSManaged"
