@@ -3,6 +3,7 @@ package native
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -28,7 +29,9 @@ func findCluster(s *session, name string) (types.Cluster, error) {
 func settleCluster(s *session) error {
 	return s.until(settleLimit, func() error {
 		cluster, err := findCluster(s, s.ID)
-		if err == nil && (aws.ToString(cluster.Status) != "ACTIVE" || aws.ToString(cluster.AttachmentsStatus) == "UPDATE_IN_PROGRESS") {
+		// The ECS Developer Guide shows both spellings.
+		updating := slices.Contains([]string{"UPDATE_IN_PROGRESS", "UPDATING"}, aws.ToString(cluster.AttachmentsStatus))
+		if err == nil && (aws.ToString(cluster.Status) != "ACTIVE" || updating) {
 			return pending("cluster %s is busy", s.ID)
 		}
 		return err

@@ -167,7 +167,7 @@ func evacuationUndoneByBreaker(t T, w *World) {
 	w.besideSteady(0, pool("Blue", 1).Set("Blue", toDefault), guardedService())
 
 	w.Begin()
-	w.Fails(w.TryDelete("team"), stack.DeleteFailed, "web", "circuit breaker")
+	w.Fails(w.TryDelete("team"), stack.DeleteFailed, "web", breakerReason)
 	w.untilSteady("web")
 	w.assertWebStillOnBlue()
 	assert.Equal(t, 1, w.Compute.Stats().Deployments)

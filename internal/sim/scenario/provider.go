@@ -27,6 +27,7 @@ func providerScenarios() []Scenario {
 			{Name: "provider-delete-drains-busy-hosts-before-freeing-them", Body: providerDeleteFreesHosts(2)},
 			{Name: "provider-delete-without-drain-keeps-busy-hosts-protected", Body: providerDeleteWithoutDrain},
 			{Name: "provider-delete-blocked-by-a-protected-task-keeps-the-host", Body: providerDeleteIsBlocked},
+			{Name: "provider-delete-frees-hosts-that-never-joined", Body: providerDeleteFreesStrangers},
 			{Name: "provider-delete-leaves-every-cluster", Body: providerDeleteLeavesEveryCluster},
 			{Name: "provider-create-repairs-existing-instances", Body: providerCreateRepairsInstances},
 		})
@@ -227,6 +228,17 @@ func providerDeleteIsBlocked(t T, w *World) {
 	w.Pass(20 * time.Minute)
 	w.Delete("provider")
 	w.Delete("team")
+}
+
+func providerDeleteFreesStrangers(t T, w *World) {
+	w.Compute.SetImage("ami-1", compute.Image{NeverJoins: true})
+	w.Create("platform", join(cluster(), protectedNativeGroup("Hosts", 2)))
+	w.Create("provider", providerAlone())
+	w.attachByHand(nil, "hosts")
+
+	w.Begin()
+	w.Delete("provider")
+	assert.Equal(t, map[bool]int{false: 2}, w.protection("hosts"))
 }
 
 // Without managed scaling a provider can be in several clusters.

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"cfn-ecs-capacity/internal/sim"
+	"cfn-ecs-capacity/internal/sim/compute"
 	"cfn-ecs-capacity/internal/sim/stack"
 )
 
@@ -32,31 +33,79 @@ var reports sync.Map
 // behind either door.
 func reportOf(s Scenario, custom bool, seed uint64) Report {
 	once, _ := reports.LoadOrStore(runKey{s.Name, custom, seed}, sync.OnceValue(func() Report {
-		return Run(s, Options{Account: sim.Options{Seed: seed, SkipWire: seed > 1 || custom}, Runner: stack.Options{Custom: custom}})
+		account := sim.Options{Seed: seed, SkipWire: seed > 1 || custom || testing.Short()}
+		return Run(s, Options{Account: account, Runner: stack.Options{Custom: custom}})
 	}))
 	return once.(func() Report)()
 }
 
-func TestRegistry(t *testing.T) { runAll(t, false) }
-func TestCustom(t *testing.T)   { runAll(t, true) }
+func TestRegistry(t *testing.T) { underSeeds(t, false) }
+func TestCustom(t *testing.T)   { underSeeds(t, true) }
 
-func runAll(t *testing.T, custom bool) {
-	for _, s := range All() {
-		if !s.Fits(custom) {
-			continue
+func underSeeds(t *testing.T, custom bool) {
+	last := *seeds
+	if testing.Short() {
+		last = 1
+	}
+	eachScenario(t, custom, func(t *testing.T, s Scenario) {
+		for seed := uint64(1); seed <= last && !t.Failed(); seed++ {
+			judge(t, fmt.Sprint("seed ", seed), reportOf(s, custom, seed))
 		}
-		t.Run(s.Name, func(t *testing.T) {
-			t.Parallel()
-			for seed := uint64(1); seed <= *seeds && !t.Failed(); seed++ {
-				report := reportOf(s, custom, seed)
-				if *timeline {
-					t.Logf("seed %d:\n%s", seed, report.Timeline())
+	})
+}
+
+// Where AWS's behaviour is assumed, or sources disagree, the outcome must be the same the other way.
+func TestWithEveryQuirk(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs every scenario twice more")
+	}
+	quirks := harmlessQuirks()
+	for door, custom := range map[string]bool{"registry": false, "custom": true} {
+		t.Run(door, func(t *testing.T) {
+			eachScenario(t, custom, func(t *testing.T, s Scenario) {
+				if s.Traits.Has(NativeOnly) {
+					t.Skip("calls none of our handlers")
 				}
-				if len(report.Failures) > 0 {
-					t.Errorf("seed %d: %s\n%s", seed, strings.Join(report.Failures, "\n"), lastEvents(report))
-				}
-			}
+				options := Options{Account: sim.Options{SkipWire: true}, Runner: stack.Options{Custom: custom}, Quirks: quirks}
+				judge(t, "with quirks", Run(s, options))
+			})
 		})
+	}
+}
+
+// harmlessQuirks leaves out two. If a drain ignores task protection, the scenarios that it should block have nothing
+// to show. If tasks of a launch type keep a provider in its cluster, an association cannot go before they have.
+func harmlessQuirks() []string {
+	account := sim.New(sim.Options{})
+	defer account.Close()
+	stack.New(account.Gateway, stack.Options{})
+	var names []string
+	for _, q := range account.Gateway.Quirks() {
+		if q.Name != compute.QuirkDrainIgnoresProtection && q.Name != compute.QuirkHostsBlockRemoval {
+			names = append(names, q.Name)
+		}
+	}
+	return names
+}
+
+func eachScenario(t *testing.T, custom bool, test func(*testing.T, Scenario)) {
+	for _, s := range All() {
+		if s.Fits(custom) {
+			t.Run(s.Name, func(t *testing.T) {
+				t.Parallel()
+				test(t, s)
+			})
+		}
+	}
+}
+
+func judge(t *testing.T, run string, report Report) {
+	t.Helper()
+	if *timeline {
+		t.Logf("%s:\n%s", run, report.Timeline())
+	}
+	if len(report.Failures) > 0 {
+		t.Errorf("%s: %s\n%s", run, strings.Join(report.Failures, "\n"), lastEvents(report))
 	}
 }
 

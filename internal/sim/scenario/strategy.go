@@ -108,6 +108,9 @@ func (w *World) placeByHand(service string, rules ...ecstypes.PlacementStrategy)
 	byHand[ecs.UpdateServiceOutput](w, &ecs.UpdateServiceInput{Cluster: new(shop), Service: &service, PlacementStrategy: rules})
 }
 
+// breakerReason is what ECS says when its circuit breaker trips.
+const breakerReason = "tasks failed to start"
+
 func guardedService() Template {
 	return serviceOn("Web", 2, "blue").Set("Web", "DeploymentConfiguration: {DeploymentCircuitBreaker: {Enable: true, Rollback: true}}")
 }
@@ -117,7 +120,7 @@ func circuitBreakerFailsCreate(t T, w *World) {
 	w.Create("app", guardedService())
 
 	w.Begin()
-	w.Fails(w.TryCreate("move", strategy("green")), stack.RollbackComplete, "web", "circuit breaker")
+	w.Fails(w.TryCreate("move", strategy("green")), stack.RollbackComplete, "web", breakerReason)
 	w.untilSteady("web")
 	assert.Equal(t, only("blue"), w.service("web").Strategy)
 	assert.Equal(t, 1, w.Compute.Stats().Deployments, "ECS has rolled back, so the stack has nothing to deploy")
@@ -129,7 +132,7 @@ func circuitBreakerFailsUpdate(t T, w *World) {
 	w.Create("move", strategy("blue"))
 
 	w.Begin()
-	w.Fails(w.TryUpdate("move", strategy("green")), stack.UpdateRollbackComplete, "web", "circuit breaker")
+	w.Fails(w.TryUpdate("move", strategy("green")), stack.UpdateRollbackComplete, "web", breakerReason)
 	assert.Equal(t, only("blue"), w.service("web").Strategy)
 	assert.Equal(t, map[string]int{"blue": 2}, w.tasksByProvider("web"))
 	assert.Equal(t, 1, w.Compute.Stats().Deployments, "ECS has rolled back, so the stack has nothing to deploy")
