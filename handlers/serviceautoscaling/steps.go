@@ -223,6 +223,10 @@ func (h *handler) apply(ctx context.Context, list func(*observed) []change) (ste
 		if err := change.do(ctx); err != nil {
 			if awsapi.Means(err, fault.NotFound) {
 				*next = 0 // The target may have gone under us.
+				if wrote {
+					// Or it was registered a moment ago, however long the step has run.
+					return step.Wait("%s", about(change, err)), nil
+				}
 			}
 			return h.patiently(about(change, err))
 		}
