@@ -35,3 +35,13 @@ func TestAProviderRenamedBackIsNotTakenForItsOldSelf(t *testing.T) {
 	a.replace(renamed, provider())
 	a.read(provider()).succeeds()
 }
+
+func TestARenameWaitsForECSToFreeTheGroup(t *testing.T) {
+	a := newAccount(t, compute.QuirkGroupFreedLate)
+	renamed := provider().with("Name: lime")
+	a.create("app", provider()).succeeds()
+	a.create("app", renamed).untilSays("has not yet freed the group green").succeeds()
+
+	a.remove("app", renamed).succeeds()
+	a.read(provider()).succeeds()
+}

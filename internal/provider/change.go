@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"maps"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -85,6 +86,8 @@ func Create(ctx context.Context, run *step.Run, spec Spec) (step.Result, error) 
 		}), fault.AlreadyExists)
 	}
 	switch {
+	case groupTaken(err) && run.Elapsed() < groupRelease:
+		return step.Wait("ECS has not yet freed the group %s from its last capacity provider", awsapi.Name(spec.Group)), nil
 	case err != nil:
 		return step.Done, err
 	case live == nil:
@@ -94,6 +97,14 @@ func Create(ctx context.Context, run *step.Run, spec Spec) (step.Result, error) 
 			"it from this stack, import it or set AdoptExisting: true", spec.Name)
 	}
 	return live.AwaitActive()
+}
+
+// groupRelease is how long a group may stay taken by a provider that has been deleted (assumed). Failing at once would
+// leave a renamed provider's group with neither the old provider nor the new.
+const groupRelease = 5 * time.Minute
+
+func groupTaken(err error) bool {
+	return err != nil && strings.Contains(awsapi.Explain(err).Message, "already being used by another capacity provider")
 }
 
 func create(ctx context.Context, api *awsapi.Clients, spec Spec) (*Live, error) {

@@ -12,6 +12,7 @@ import (
 
 	"cfn-ecs-capacity/internal/group"
 	"cfn-ecs-capacity/internal/sim/cloud"
+	"cfn-ecs-capacity/internal/sim/compute"
 	"cfn-ecs-capacity/internal/sim/stack"
 )
 
@@ -25,6 +26,9 @@ const (
 type marks struct {
 	// tagged and suspended hold the ARNs of groups, and drained the ids of instances.
 	tagged, suspended, drained []string
+	// cutOff holds the hosts that have lost their agent at some time, and terminated the ids of those that we ended.
+	cutOff     []compute.Host
+	terminated []string
 	// listEdited is when a person last changed a cluster's providers.
 	listEdited time.Time
 	// visitors holds the services that people have made, by cluster and name.
@@ -35,6 +39,9 @@ func handEdits() []verb {
 	return []verb{
 		{"hand-attach", 3, (*world).toggleFargate},
 		{"hand-size", 3, (*world).setDesired},
+		{"hand-bounds", 2, (*world).setBounds},
+		{"hand-standby", 1, (*world).enterStandby},
+		{"hand-warm-pool", 1, (*world).addWarmPool},
 		{"hand-task", 3, (*world).runTask},
 		{"hand-protect", 1, (*world).protectTask},
 		{"hand-service", 2, (*world).addVisitor},
@@ -96,6 +103,33 @@ func (w *world) setDesired(t *team, d dice) {
 			AutoScalingGroupName: new(n.Group()), DesiredCapacity: new(roll[int32](&d, 0, 1, 1, 2, 4)),
 		})
 	}
+}
+
+// setBounds does what a scheduled action would, at any moment.
+func (w *world) setBounds(t *team, d dice) {
+	if n := t.deployed; n != nil && n.hasOurGroup() {
+		t.edited = true
+		byHand[autoscaling.UpdateAutoScalingGroupOutput](w, &autoscaling.UpdateAutoScalingGroupInput{
+			AutoScalingGroupName: new(n.Group()), MinSize: new(roll[int32](&d, 0, 3)), MaxSize: new(roll[int32](&d, 3, 9)),
+		})
+	}
+}
+
+func (w *world) enterStandby(t *team, d dice) {
+	if hosts := w.hostsOf(t); len(hosts) > 0 && t.last.hasOurGroup() {
+		h := roll(&d, hosts...)
+		byHand[autoscaling.EnterStandbyOutput](w, &autoscaling.EnterStandbyInput{
+			AutoScalingGroupName: &h.Group, InstanceIds: []string{h.InstanceID}, ShouldDecrementDesiredCapacity: new(roll(&d, true, false)),
+		})
+	}
+}
+
+func (w *world) addWarmPool(t *team, _ dice) {
+	w.atRest(t, func(n *design) {
+		byHand[autoscaling.PutWarmPoolOutput](w, &autoscaling.PutWarmPoolInput{
+			AutoScalingGroupName: new(n.Group()), MinSize: new(int32(1)), MaxGroupPreparedCapacity: new(int32(1)),
+		})
+	})
 }
 
 // runTask starts a task of no service, which ends by itself after jobLength.
@@ -185,15 +219,12 @@ func (w *world) drainHost(t *team, n *design, d dice) {
 	if len(hosts) < 2 || n.Tended {
 		return
 	}
-	if h := roll(&d, hosts...); h.Status == "ACTIVE" && w.setHostStatus(h.Cluster, h.ARN, ecstypes.ContainerInstanceStatusDraining) {
+	h := roll(&d, hosts...)
+	if h.Status == "ACTIVE" && byHand[ecs.UpdateContainerInstancesStateOutput](w, &ecs.UpdateContainerInstancesStateInput{
+		Cluster: &h.Cluster, ContainerInstances: []string{h.ARN}, Status: ecstypes.ContainerInstanceStatusDraining,
+	}) {
 		w.marks.drained = append(w.marks.drained, h.InstanceID)
 	}
-}
-
-func (w *world) setHostStatus(cluster, arn string, status ecstypes.ContainerInstanceStatus) bool {
-	return byHand[ecs.UpdateContainerInstancesStateOutput](w, &ecs.UpdateContainerInstancesStateInput{
-		Cluster: &cluster, ContainerInstances: []string{arn}, Status: status,
-	})
 }
 
 // forceOut deletes a leaked group of AWS's type, hosts and all.
@@ -201,4 +232,16 @@ func (w *world) forceOut(r stack.Resource) {
 	byHand[autoscaling.DeleteAutoScalingGroupOutput](w, &autoscaling.DeleteAutoScalingGroupInput{
 		AutoScalingGroupName: &r.PhysicalID, ForceDelete: new(true),
 	})
+}
+
+// deregisterGhosts clears up after the hosts that went without an agent, which ECS keeps registered (ECS API Reference,
+// DeregisterContainerInstance). Those that we terminated are ours to deregister.
+func (w *world) deregisterGhosts() {
+	for _, h := range w.marks.cutOff {
+		if !slices.Contains(w.marks.terminated, h.InstanceID) {
+			byHand[ecs.DeregisterContainerInstanceOutput](w, &ecs.DeregisterContainerInstanceInput{
+				Cluster: &h.Cluster, ContainerInstance: &h.ARN, Force: new(true),
+			})
+		}
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	text "text/template"
 
+	"cfn-ecs-capacity/internal/evacuation"
 	"cfn-ecs-capacity/internal/sim/compute"
 	"cfn-ecs-capacity/internal/sim/stack"
 	"cfn-ecs-capacity/internal/sim/template"
@@ -83,7 +84,7 @@ type design struct {
 	// Tended and Consolidated are the steward's work.
 	Tended, Consolidated bool
 
-	// Service is "none", "declared" with its strategy, or "moved" there by our type.
+	// Service is "none", "declared" with its strategy, "moved" there by our type, or moved through "codedeploy".
 	Service                                  string
 	Tasks, Release, Portion, Ceiling, Policy int
 	Label, Revision                          int
@@ -96,12 +97,12 @@ func newDesign(team string, d dice) design {
 	}
 	n.Layout = roll(&d, own, own, own, separate, separate, native, guest)
 	n.Cluster = roll(&d, shop, shop, lab)
-	n.Service = roll(&d, "declared", "declared", "moved", "none")
+	n.Service = roll(&d, "declared", "declared", "moved", "codedeploy", "none")
 	n.Managed = roll(&d, true, false)
 	n.Protected = roll(&d, true, false) || n.Managed || n.Layout == native
 	n.Hooked = roll(&d, false, false, true)
 	n.Weight = roll(&d, 1, 0)
-	n.Evacuation = roll(&d, "MOVE_TO_REPLACEMENT", "MOVE_TO_REPLACEMENT", "MOVE_TO_REPLACEMENT", "MOVE_TO_CLUSTER_DEFAULT", "FAIL")
+	n.Evacuation = roll(&d, evacuation.MoveToReplacement, evacuation.MoveToReplacement, evacuation.MoveToDefault, evacuation.Fail)
 	n.Surge, n.Batch = roll(&d, 100, 100, 25, 0), roll(&d, 0, 1)
 	n.OnTimeout, n.Standalone = roll(&d, "FAIL", "FAIL", "FAIL", "TERMINATE"), roll(&d, "WAIT", "STOP")
 	n.Tended, n.Consolidated = roll(&d, true, false), roll(&d, true, false)

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
-	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/fault"
@@ -106,7 +105,7 @@ func (w *world) checkMarks() {
 
 func (w *world) checkNothingHeld() {
 	for _, h := range w.Compute.Hosts("") {
-		if h.Lifecycle == "InService" && h.Status == "DRAINING" && !slices.Contains(w.marks.drained, h.InstanceID) {
+		if !strings.HasPrefix(h.Lifecycle, "Terminating") && h.Status == "DRAINING" && !slices.Contains(w.marks.drained, h.InstanceID) {
 			w.broken(NothingHeld, "%s of %s is DRAINING", h.InstanceID, h.Group)
 		}
 	}
@@ -166,11 +165,6 @@ func (w *world) tearDown() {
 	w.tearingDown = true
 	w.removeVisitors()
 	w.stopJobs()
-	for _, h := range w.Compute.Hosts("") {
-		if slices.Contains(w.marks.drained, h.InstanceID) {
-			w.setHostStatus(h.Cluster, h.ARN, ecstypes.ContainerInstanceStatusActive)
-		}
-	}
 	// One team's tasks may be on another's hosts, and have nowhere else to go until their own stack has been deleted.
 	for _, last := range []bool{false, true} {
 		for _, t := range w.teams {
@@ -182,6 +176,7 @@ func (w *world) tearDown() {
 		}
 		w.awaitTeams()
 	}
+	w.deregisterGhosts()
 	w.pass(2 * time.Minute) // AWS removes a deleted service's scalable target a little later.
 	for tries := 0; tries < 10 && slices.Contains(w.Compute.Providers(shop), fargate); tries++ {
 		w.toggleFargate(nil, 0)

@@ -76,6 +76,7 @@ func terminates(n *design) bool { return n.OnTimeout == "TERMINATE" }
 
 // judgeTermination looks at the call itself, because managed draining may yet save the tasks.
 func (w *world) judgeTermination(c *cloud.Call, ids []string) {
+	w.marks.terminated = append(w.marks.terminated, ids...)
 	for _, h := range w.Compute.Hosts("") {
 		if slices.Contains(ids, h.InstanceID) && h.Tasks > 0 && !w.allows(h.Group, terminates) {
 			w.broken(NoTaskKilled, "%s terminated %s of %s, which has %d", c.Principal.Name, h.InstanceID, h.Group, h.Tasks)
@@ -94,8 +95,9 @@ func (w *world) judgeStop(in *ecs.StopTaskInput) {
 // judgeKill judges each task that loses its host, at the moment when it does.
 func (w *world) judgeKill(kill compute.Kill) {
 	w.logf("killed: %+v", kill)
-	// Auto Scaling gives a daemon no notice when it scales in, whoever lowered the size.
-	harmless := kill.Daemon && kill.Cause == "its group scaled in"
+	// Auto Scaling gives a daemon no notice when it takes an idle host, and a drain's wait for daemons is bounded.
+	cutOff := slices.ContainsFunc(w.marks.cutOff, func(h compute.Host) bool { return h.InstanceID == kill.InstanceID })
+	harmless := kill.Daemon && (cutOff || strings.HasPrefix(kill.Cause, "its group"))
 	if kill.Product && !harmless && !w.allows(kill.Group, terminates) {
 		w.broken(NoTaskKilled, "the task %s lost %s because %s, by the doing of %s", kill.Task, kill.InstanceID, kill.Cause, kill.By)
 	}

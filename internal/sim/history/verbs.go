@@ -51,7 +51,12 @@ func changes() []verb {
 		}),
 		change("resize", 5, resize),
 		change("replace", 4, func(n *design, d *dice) { n.Generation = roll(d, n.Generation%2+1, n.Revision+2) }),
-		change("rename", 1, func(n *design, _ *dice) { n.Alias = 1 - n.Alias }),
+		change("rename", 2, func(n *design, _ *dice) { n.Alias = 1 - n.Alias }),
+		change("relocate", 1, func(n *design, d *dice) {
+			if n.Service == "none" && n.Layout != guest {
+				n.Cluster, n.Generation = roll(d, shop, lab), n.Revision+2
+			}
+		}),
 		change("rezone", 1, func(n *design, d *dice) {
 			n.Subnets = roll(d, "[subnet-1]", "[subnet-2,subnet-3]", "[subnet-1,subnet-2]")
 		}),
@@ -87,6 +92,7 @@ func mishaps() []verb {
 				_ = w.Compute.InterruptSpot(roll(&d, hosts...).InstanceID) // It may have had its notice already.
 			}
 		}},
+		{"cut-agent", 2, (*world).cutAgent},
 		{"slow-stops", 2, func(w *world, t *team, d dice) {
 			w.Compute.SetFamily(t.name, compute.Family{StopTime: roll(&d, 2*time.Minute, 6*time.Minute)})
 		}},
@@ -96,6 +102,20 @@ func mishaps() []verb {
 				w.Compute.StickProtection(n.Group())
 			}
 		}},
+	}
+}
+
+// cutAgent keeps a host's agent from ECS for a while. Meanwhile none of its tasks can be seen to stop.
+func (w *world) cutAgent(t *team, d dice) {
+	hosts := w.hostsOf(t)
+	if len(hosts) == 0 {
+		return
+	}
+	host := roll(&d, hosts...)
+	id := host.InstanceID
+	if w.Compute.SetAgentConnected(id, false) == nil {
+		w.marks.cutOff = append(w.marks.cutOff, host)
+		w.Loop.After(roll(&d, 2*time.Minute, 9*time.Minute), func() { _ = w.Compute.SetAgentConnected(id, true) }) // It may be gone.
 	}
 }
 

@@ -64,13 +64,12 @@ type world struct {
 }
 
 // Play plays a history in an account of its own.
-func Play(h History) Report { return play(h, false) }
+func Play(h History) Report { return newWorld(h, false).play(h) }
 
 // Trace is Play with a timeline.
-func Trace(h History) Report { return play(h, true) }
+func Trace(h History) Report { return newWorld(h, true).play(h) }
 
-func play(h History, tracing bool) Report {
-	w := newWorld(h, tracing)
+func (w *world) play(h History) Report {
 	defer w.Close()
 	w.guard(func() {
 		w.setUp(h.Quirks)
