@@ -13,14 +13,17 @@ import (
 )
 
 const (
-	// An invocation stops starting new work after this long or this many ECS reads.
+	// timeBudget is how long an invocation starts new work for.
 	timeBudget = 10 * time.Second
-	readBudget = 80
 	// readInterval holds an operation to 8 ECS reads a second, of the 20 that the whole account gets for each group of
 	// calls (ECS Developer Guide, "Request throttling for the Amazon ECS API").
 	readInterval = time.Second / 8
+	// An operation may run readBurst ahead of that rate, and goes on once it is back within readCredit. That keeps each
+	// minute under half of what the account gets.
+	readBurst  = 80 * readInterval
+	readCredit = 24 * readInterval
 	// A wait is polled at a share of its length so far, so short waits end promptly and long ones cost little.
-	pollShare   = 8
+	pollShare   = 25
 	shortestGap = 2 * time.Second
 	longestGap  = time.Minute
 	// grace lets a step get a clear look after its deadline, so that one lost reply does not decide the outcome.
@@ -36,15 +39,22 @@ type Run struct {
 	// Save makes the caller's memory durable. Steps call it between noting an intent and the write that it guards.
 	Save func(context.Context) error
 
-	started   time.Time
-	baseReads int
+	started time.Time
+	// counted is the number of ECS reads that Paced allows for, as of countedAt.
+	counted   int
+	countedAt time.Time
 	cursor    any
 }
 
 // NewRun resumes from state. The invocation's budget starts now.
 func NewRun(api *awsapi.Clients, state State) *Run {
 	state.Version = Version
-	return &Run{State: state, API: api, started: api.Clock.Now(), baseReads: api.ECSReads()}
+	now := api.Clock.Now().UTC()
+	// An invocation that comes sooner than it was asked to must still get work done.
+	if limit := now.Add(readCredit); state.Paced.After(limit) {
+		state.Paced = limit
+	}
+	return &Run{State: state, API: api, started: now, counted: api.ECSReads(), countedAt: now}
 }
 
 // Pause is an unfinished plan's request for another invocation.
@@ -136,7 +146,7 @@ func (r *Run) pause(result Result) *Pause {
 	if left > 0 {
 		delay = min(delay, left)
 	}
-	delay = max(delay, time.Duration(r.reads())*readInterval-now.Sub(r.started))
+	delay = max(delay, r.ahead()-readCredit)
 	return &Pause{
 		Reason:  result.Reason,
 		Message: fmt.Sprintf("%s: %s (%s to deadline)", r.Step, result.Reason, Span(max(left, 0))),
@@ -144,7 +154,12 @@ func (r *Run) pause(result Result) *Pause {
 	}
 }
 
-func (r *Run) reads() int { return r.API.ECSReads() - r.baseReads }
+// ahead returns how far the operation's ECS reads are ahead of its steady rate.
+func (r *Run) ahead() time.Duration {
+	owed := max(r.Paced.Sub(r.countedAt), 0) + time.Duration(r.API.ECSReads()-r.counted)*readInterval
+	r.Paced, r.counted, r.countedAt = r.countedAt.Add(owed), r.API.ECSReads(), r.Now()
+	return r.Paced.Sub(r.countedAt)
+}
 
 // Now is the time in UTC.
 func (r *Run) Now() time.Time { return r.API.Clock.Now().UTC() }
@@ -156,9 +171,10 @@ func (r *Run) Elapsed() time.Duration { return r.Now().Sub(r.Since) }
 func (r *Run) Expired() bool { return !r.Now().Before(r.Deadline) }
 
 // Tired reports whether the step should store its place and return More.
-func (r *Run) Tired() bool {
-	return r.Now().Sub(r.started) >= timeBudget || r.reads() >= readBudget
-}
+func (r *Run) Tired() bool { return r.OutOfTime() || r.ahead() >= readBurst }
+
+// OutOfTime is Tired for work that makes no ECS reads.
+func (r *Run) OutOfTime() bool { return r.Now().Sub(r.started) >= timeBudget }
 
 // Restart begins a new wait inside the current step. Zero means DefaultTimeout.
 func (r *Run) Restart(timeout time.Duration) {

@@ -19,6 +19,8 @@ type State struct {
 	// Since and Deadline bound the current wait.
 	Since    time.Time `json:"since,omitzero"`
 	Deadline time.Time `json:"deadline,omitzero"`
+	// Paced is the time at which the operation's ECS reads so far would have ended at its steady rate.
+	Paced time.Time `json:"paced,omitzero"`
 	// Cursor is the current step's own small memory.
 	Cursor json.RawMessage `json:"cursor,omitempty"`
 	// Failure is set while what the operation changed is being put back. It is reported afterwards.
