@@ -22,8 +22,12 @@ const (
 	// daemonWait is how long daemon tasks get once they are alone. ECS stops them last, and a container gets at most two
 	// minutes to stop on its own.
 	daemonWait = 3 * time.Minute
-	// sweepEvery is how often a busy host is searched for standalone tasks to stop.
-	sweepEvery = 2 * time.Minute
+	// standaloneEvery is how often a busy host is searched for standalone tasks to stop.
+	standaloneEvery = 2 * time.Minute
+	// lingerEvery is how often a host is looked at while its last tasks still hold processor or memory.
+	lingerEvery = time.Minute
+	// doubtGap lengthens each wait for a vacant host whose tasks turn out to be still stopping.
+	doubtGap = 20 * time.Second
 	// lookBatch is how many hosts share the calls that describe their tasks.
 	lookBatch = 10
 )
@@ -58,6 +62,8 @@ type pass struct {
 	tasks   map[string][]types.Task
 	// empty holds the instances that may go now.
 	empty []string
+	// lingering counts the hosts that are nearly empty and not yet vacant.
+	lingering int
 	// unfinished says that the invocation's budget ran out.
 	unfinished bool
 	// overdue says that the timeout has passed and the hosts go regardless.
@@ -71,6 +77,10 @@ func (d *Drain) Advance(ctx context.Context, g *group.Live) (step.Result, error)
 		// Both the wait and this set of hosts must have had the whole timeout: either may be older than the other.
 		p.overdue = d.Now().Sub(time.Unix(d.State.Epoch, 0)) >= timeout
 		d.Allow(2*timeout + step.DefaultTimeout)
+	}
+	// Finding a thousand hosts again for each stretch of a sweep would take a third of its calls.
+	if err := d.sweepOn(ctx, p); err != nil || p.unfinished && !p.overdue && !d.Expired() {
+		return step.More("checking the stopped tasks of %d hosts", len(d.State.Hosts)), err
 	}
 	for _, stage := range []func(context.Context, *pass) error{d.seeOut, d.locate, d.cordon, d.examine, d.search, d.dismiss} {
 		if err := stage(ctx, p); err != nil {
@@ -145,13 +155,16 @@ func (d *Drain) cordon(ctx context.Context, p *pass) error {
 	}
 	slices.SortStableFunc(active, func(a, b *Host) int { return a.Load() - b.Load() })
 	for _, host := range active {
-		d.State.Hosts[host.ID].Flags |= drained
+		e := d.State.Hosts[host.ID]
+		e.Flags, e.Had = e.Flags|drained, max(e.Had, host.Load())
 	}
 	if err := d.Save(ctx); err != nil {
 		return err
 	}
 	for i, batch := range batches(active, 10) {
-		if p.unfinished = i >= 10 && d.Tired(); p.unfinished {
+		// Reads do not count here: a host that stays open may be given tasks, which then move twice.
+		if i >= 10 && d.OutOfTime() {
+			p.unfinished = true
 			break
 		}
 		if err := d.setStatus(ctx, batch, types.ContainerInstanceStatusDraining); err != nil {
@@ -193,7 +206,6 @@ func (d *Drain) daemonsOf(ctx context.Context, clusterName string) ([]string, er
 func (d *Drain) due(ctx context.Context, p *pass) ([]*Host, error) {
 	var due []*Host
 	for _, host := range p.where((*Host).closed) {
-		e := d.State.Hosts[host.ID]
 		nearlyEmpty := host.Load() == 0
 		if !nearlyEmpty {
 			daemons, err := d.daemonsOf(ctx, host.Cluster)
@@ -202,11 +214,10 @@ func (d *Drain) due(ctx context.Context, p *pass) ([]*Host, error) {
 			}
 			nearlyEmpty = host.Load() <= len(daemons)
 		}
-		if !nearlyEmpty {
-			e.Empty, e.Since = 0, 0
+		if nearlyEmpty && !host.vacant() {
+			p.lingering++
 		}
-		since := d.State.age(e.Looked, d.Now())
-		if nearlyEmpty && (e.Looked == 0 || since >= confirmAfter) || d.Settings.stopsStandalone() && (e.Looked == 0 || since >= sweepEvery) {
+		if d.worthALook(host, nearlyEmpty) {
 			due = append(due, host)
 		}
 	}
@@ -217,9 +228,33 @@ func (d *Drain) due(ctx context.Context, p *pass) ([]*Host, error) {
 	return due, nil
 }
 
+// worthALook decides from the host's counts. It also ends the waits of a host that has work again, and starts that of
+// one whose last tasks have just been told to stop.
+func (d *Drain) worthALook(host *Host, nearlyEmpty bool) bool {
+	e := d.State.Hosts[host.ID]
+	after := func(gap time.Duration) bool { return e.Looked == 0 || d.State.age(e.Looked, d.Now()) >= gap }
+	switch {
+	case !nearlyEmpty:
+		e.Empty, e.Since = 0, 0
+		return d.Settings.stopsStandalone() && after(standaloneEvery)
+	case e.Empty != 0 || host.vacant() && e.Doubts <= 1:
+		return after(confirmAfter)
+	case host.vacant():
+		return after(min(time.Duration(e.Doubts-1)*doubtGap, lingerEvery))
+	case e.Looked == 0 && !d.Settings.stopsStandalone():
+		e.Looked = d.State.moment(d.Now())
+	}
+	return after(lingerEvery)
+}
+
 func (d *Drain) examine(ctx context.Context, p *pass) error {
+	d.concludeSweep(p)
 	due, err := d.due(ctx, p)
-	if err != nil {
+	if err == nil && d.State.Sweep == nil {
+		due, err = d.sweepAmong(ctx, p, due)
+	}
+	// A host that a sweep covers must get no other look meanwhile: the two would not be apart.
+	if err != nil || d.State.Sweep != nil {
 		return err
 	}
 	for i, batch := range batches(due, lookBatch) {

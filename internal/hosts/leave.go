@@ -158,6 +158,10 @@ func (d *Drain) send(ctx context.Context, groupName string, ids []string, lowerD
 		if err != nil {
 			return group.Raced(err)
 		}
+		// Reads lag behind the call, which for a late batch comes seconds after the intent.
+		for _, id := range batch {
+			d.State.Hosts[id].Left = d.State.moment(d.Now())
+		}
 		d.API.Log.InfoContext(ctx, "terminated hosts", "group", groupName, "instances", batch)
 	}
 	return nil

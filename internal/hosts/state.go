@@ -44,6 +44,11 @@ type State struct {
 	Clusters []string `json:"clusters,omitempty"`
 	// Search is the search through all clusters that is under way.
 	Search search `json:"search,omitzero"`
+	// Sweep is the sweep under way, and SweepPages about how many pages the next one would have.
+	Sweep      *sweep `json:"sweep,omitempty"`
+	SweepPages int    `json:"sweepPages,omitempty"`
+	// Gathering is since when a sweep has waited for more hosts.
+	Gathering moment `json:"gathering,omitempty"`
 }
 
 // moment is seconds since the epoch. Zero is never.
@@ -53,7 +58,10 @@ type entry struct {
 	// Cluster is 0 for the group's cluster, and otherwise a position in State.Clusters, from 1.
 	Cluster int   `json:"c,omitempty"`
 	Flags   flags `json:"f,omitempty"`
-	// Looked is the last look at its tasks, and Empty the first of the unbroken looks that found none.
+	// Had is the number of its tasks when it was closed, and Doubts that of the sweeps which did not clear it.
+	Had    int `json:"h,omitempty"`
+	Doubts int `json:"d,omitempty"`
+	// Looked starts the wait for the next look at its tasks. Empty is the first of the unbroken looks that found none.
 	Looked moment `json:"l,omitempty"`
 	Empty  moment `json:"e,omitempty"`
 	// Since starts a bounded wait: for its daemons, or for a search to find it.
