@@ -8,9 +8,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 
 	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/cluster"
 	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/group"
 	"cfn-ecs-capacity/internal/hosts"
+	"cfn-ecs-capacity/internal/membership"
 	"cfn-ecs-capacity/internal/resource"
 	"cfn-ecs-capacity/internal/step"
 	"cfn-ecs-capacity/internal/tags"
@@ -52,6 +54,26 @@ func (h *handler) creation() *autoscaling.CreateAutoScalingGroupInput {
 		NewInstancesProtectedFromScaleIn: s.NewInstancesProtectedFromScaleIn, PlacementGroup: s.PlacementGroup,
 		ServiceLinkedRoleARN: s.ServiceLinkedRoleARN, TerminationPolicies: s.TerminationPolicies,
 	}
+}
+
+// joinAndLaunch asks for the first hosts as soon as the provider is in the cluster's list, so that they boot while ECS
+// sets up its scaling and draining.
+func (h *handler) joinAndLaunch(ctx context.Context) (step.Result, error) {
+	launched, err := step.Cursor[bool](h.Run)
+	if err != nil {
+		return step.Done, err
+	}
+	result, err := h.member((*membership.Membership).Join)(ctx)
+	if err != nil || !result.Waiting() || *launched {
+		return result, err
+	}
+	list, err := cluster.Find(ctx, h.API, h.Model.Cluster)
+	if err != nil || !list.Has(h.Memo.Provider) {
+		return result, err
+	}
+	sized, err := h.on(h.setFirstSize)(ctx)
+	*launched = err == nil && !sized.Waiting()
+	return result, err
 }
 
 func (m *Model) firstSize() int32 { return *cmp.Or(m.DesiredCapacity, &m.MinSize) }

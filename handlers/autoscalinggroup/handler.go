@@ -56,7 +56,7 @@ func (h *handler) Create() step.Plan {
 		},
 		h.ifOwnProvider(step.Plan{
 			{Name: "creating the provider", Do: h.createProvider},
-			{Name: "joining the cluster", Do: h.member((*membership.Membership).Join)},
+			{Name: "joining the cluster", Do: h.joinAndLaunch},
 		}),
 		step.Plan{
 			{Name: "setting the size", Do: h.on(h.setFirstSize)},
