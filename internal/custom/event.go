@@ -12,6 +12,7 @@ import (
 
 	"github.com/aws/aws-lambda-go/cfn"
 
+	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/resource"
 	"cfn-ecs-capacity/internal/schema"
 )
@@ -124,6 +125,16 @@ func (ev *event) withID(properties map[string]any, id string) map[string]any {
 		named[ev.schema.Identifier[i]] = part
 	}
 	return named
+}
+
+// namedBy returns the model that an id alone gives: the identifier, and each part's short name as PartName.
+func (ev *event) namedBy(id string) map[string]any {
+	model := ev.withID(nil, id)
+	for _, name := range ev.schema.Identifier {
+		part, _ := model[name].(string)
+		model[name+"Name"] = awsapi.Name(part)
+	}
+	return model
 }
 
 // createOnly lists the type's create-only properties, for a message.

@@ -32,6 +32,8 @@ type progress struct {
 	// Holder is the invocation that may act until Until.
 	Holder string    `json:"holder"`
 	Until  time.Time `json:"until,omitzero"`
+	// Arrived is when the request first reached the function.
+	Arrived time.Time `json:"arrived"`
 	// Limit is when the handler must have finished, and GiveUp when the door answers without it.
 	Limit  time.Time `json:"limit"`
 	GiveUp time.Time `json:"giveUp"`
@@ -44,6 +46,10 @@ type progress struct {
 // task is one handler operation in flight. A request takes one, or two when it first has to clear up.
 type task struct {
 	Stage stage `json:"stage,omitempty"`
+	// Planned is when the task was chosen. An operation that began later is not taken over.
+	Planned time.Time `json:"planned,omitzero"`
+	// Rollback says that the stack is going back to the target, whatever state it is in.
+	Rollback bool `json:"rollback,omitempty"`
 	// Target is the physical id acted on. A create has none until its handler has claimed one.
 	Target   string          `json:"target,omitempty"`
 	Previous map[string]any  `json:"previous,omitempty"`
@@ -70,7 +76,7 @@ func (r *run) key(name string) ledger.Key {
 	return ledger.Key{Partition: "custom#" + r.event.StackID + "#" + r.event.LogicalResourceID, Name: name}
 }
 
-func (r *run) requestKey() ledger.Key { return r.key("request#" + r.event.RequestID) }
+func (r *run) requestKey(request string) ledger.Key { return r.key("request#" + request) }
 
 // acquire takes the request's lease. It cannot tell a live holder from one that has crashed, so it waits out the
 // lease that it finds, and leaves if that is renewed.
@@ -78,9 +84,9 @@ func (r *run) acquire(ctx context.Context) error {
 	arrival := r.now()
 	var seen time.Time
 	for {
-		item, err := read[progress](ctx, r, r.requestKey())
+		item, err := r.progressOf(ctx, r.event.RequestID)
 		if err != nil {
-			return fmt.Errorf("read the request's progress: %w", err)
+			return err
 		}
 		found := item.Value
 		held := r.now().Before(found.Until)
@@ -97,7 +103,7 @@ func (r *run) acquire(ctx context.Context) error {
 		r.progress, r.rev = found, item.Revision
 		if r.Limit.IsZero() {
 			margin := min(answerMargin, r.event.timeout/4)
-			r.Limit = arrival.Add(r.event.timeout - margin)
+			r.Arrived, r.Limit = arrival, arrival.Add(r.event.timeout-margin)
 			r.GiveUp = r.Limit.Add(margin / 4)
 		}
 		return r.renew(ctx)
@@ -111,7 +117,7 @@ func (r *run) release(ctx context.Context) error { return r.save(ctx, time.Time{
 func (r *run) save(ctx context.Context, until time.Time) error {
 	r.Holder, r.Until = r.id, until
 	err := r.retry(ctx, func(ctx context.Context) error {
-		item := &ledger.Item[progress]{Key: r.requestKey(), Revision: r.rev, Expires: r.now().Add(requestLife), Value: r.progress}
+		item := &ledger.Item[progress]{Key: r.requestKey(r.event.RequestID), Revision: r.rev, Expires: r.now().Add(requestLife), Value: r.progress}
 		err := ledger.Put(ctx, r.api, item)
 		if errors.Is(err, ledger.ErrConflict) {
 			return r.resolve(ctx)
@@ -127,7 +133,7 @@ func (r *run) save(ctx context.Context, until time.Time) error {
 
 // resolve tells a write of ours whose reply was lost from a takeover.
 func (r *run) resolve(ctx context.Context) error {
-	item, err := ledger.Get[progress](ctx, r.api, r.requestKey())
+	item, err := ledger.Get[progress](ctx, r.api, r.requestKey(r.event.RequestID))
 	if err != nil {
 		return err
 	}
@@ -144,6 +150,19 @@ func read[T any](ctx context.Context, r *run, key ledger.Key) (item *ledger.Item
 		return err
 	})
 	return item, err
+}
+
+// change edits one of the logical resource's items, stores it for life if edit says so, and returns its value.
+func change[T any](ctx context.Context, r *run, name string, life time.Duration, edit func(*T) bool) (value T, err error) {
+	err = r.retry(ctx, func(ctx context.Context) error {
+		_, err := ledger.Change(ctx, r.api, r.key(name), func(item *ledger.Item[T]) bool {
+			changed := edit(&item.Value)
+			value, item.Expires = item.Value, r.now().Add(life)
+			return changed
+		})
+		return err
+	})
+	return value, err
 }
 
 // retry repeats one of the door's own calls for about a quarter of a minute.

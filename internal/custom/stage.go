@@ -29,28 +29,52 @@ const (
 // maxRetries gives a retriable failure about three minutes to pass.
 const maxRetries = 10
 
-// advance calls the handler once, and acts on what it says.
+// advance makes one pass: it chooses a task, or calls the handler once and acts on what it says.
 func (r *run) advance(ctx context.Context) error {
 	defer func() {
 		if cause := recover(); cause != nil {
 			r.fail(door.Panicked(ctx, r.log, cause).Message)
 		}
 	}()
-	if !r.now().Before(r.GiveUp) {
+	switch {
+	case r.event.deletesNothing():
+		r.succeed(r.event.PhysicalResourceID, nil)
+		return nil
+	case r.event.fault != nil:
+		r.fail(r.event.fault.Error())
+		return nil
+	case !r.now().Before(r.GiveUp):
 		r.fail(fmt.Sprintf("not finished within ServiceTimeout (%s): %s. Raise it, up to an hour, or use the registry type, "+
 			"which may take 36 hours", r.event.timeout, r.Message))
 		return nil
 	}
-	if r.Stage == "" {
-		// The choice is saved before it is acted on: acting changes what it was based on.
-		return r.plan(ctx)
+	if ready, err := r.awaitTurn(ctx); !ready {
+		return err
 	}
-	bounded, cancel := r.Env.Clock.WithDeadline(ctx, r.GiveUp)
+	// An invocation that was frozen past its lease may have lost the turn since, so its calls end with the lease.
+	leased, cancel := r.Env.Clock.WithDeadline(ctx, earlier(r.Until, r.GiveUp))
 	defer cancel()
+	if r.Stage != "" {
+		return r.react(ctx, r.callHandler(leased))
+	}
+	// The choice is saved before it is acted on: acting changes what it was based on.
+	began := r.now()
+	err := r.plan(leased)
+	r.Planned = began
+	if err != nil && leased.Err() != nil {
+		r.task = task{}
+		return nil
+	}
+	return err
+}
+
+func (r *run) callHandler(ctx context.Context) resource.Response {
 	env, req := r.Env, r.handlerRequest()
 	env.Log = door.Logger(env.Log, req)
-	resp := r.Handler.Call(bounded, env, req)
+	return r.Handler.Call(ctx, env, req)
+}
 
+func (r *run) react(ctx context.Context, resp resource.Response) error {
 	if err := r.noteClaim(ctx, resp); err != nil {
 		return err
 	}
@@ -82,7 +106,7 @@ func (r *run) wakeAfter(delay time.Duration) {
 func (r *run) handlerRequest() resource.Request {
 	ev := &r.event
 	req := ev.request()
-	req.Context, req.Limit, req.Properties = r.Context, r.Limit, ev.ResourceProperties
+	req.Context, req.Arrived, req.Limit, req.Properties = r.Context, r.Planned, r.Limit, ev.ResourceProperties
 	switch r.Stage {
 	case creating:
 		req.Action = resource.Create
@@ -108,13 +132,13 @@ func (r *run) succeeded(ctx context.Context, model map[string]any) error {
 	switch r.Stage {
 	case discarding:
 		r.task = task{}
-		return r.editLineage(ctx, func(l *lineage) { l.To, l.Finished = "", false })
+		return r.editLineage(ctx, func(l *lineage) { l.Request, l.To, l.Finished = "", "", false })
 	case creating:
 		if r.Target == "" {
 			r.fail("the handler reported success without an identifier. This is a bug in cfn-ecs-capacity")
 			return nil
 		}
-		if err := r.editLineage(ctx, func(l *lineage) { l.Finished = true }); err != nil {
+		if err := r.editOwnLineage(ctx, func(l *lineage) { l.To, l.Finished = r.Target, true }); err != nil {
 			return err
 		}
 	case confirming:
@@ -134,6 +158,10 @@ func (r *run) failed(ctx context.Context, resp resource.Response) error {
 	switch {
 	case gone && (r.Stage == deleting || r.Stage == discarding):
 		return r.succeeded(ctx, nil)
+	case gone && r.Rollback:
+		// Another resource's replacement may have removed it, and only the rollback's cleanup brings it back.
+		// The registry makes no call at all here.
+		r.succeed(r.Target, r.event.namedBy(r.Target))
 	case gone && r.Stage == returning:
 		return r.beginCreate(ctx, r.event.OldResourceProperties)
 	case r.Stage == discarding:

@@ -83,6 +83,9 @@ func (w *world) handle(ctx context.Context, env awsapi.Env, req resource.Request
 	case req.Action == resource.Create && exists && live["token"] != req.Token:
 		return door.Failure(fault.AlreadyExists, name+" exists")
 	case req.Action == resource.Create:
+		if !exists && (claim(ctx, env, req, name) != nil || ctx.Err() != nil) {
+			return door.Failure(fault.NetworkFailure, "not claimed")
+		}
 		model["token"] = req.Token
 		w.groups[name] = model
 	case !exists:
@@ -91,6 +94,15 @@ func (w *world) handle(ctx context.Context, env awsapi.Env, req resource.Request
 		return resource.Response{Status: resource.Success, Model: live}
 	}
 	return w.finish(env, req, name, model)
+}
+
+// claim leaves the record that a real create writes before it makes anything.
+func claim(ctx context.Context, env awsapi.Env, req resource.Request, name string) error {
+	_, err := ledger.Change(ctx, awsapi.New(env), resource.Key("AutoScalingGroup", name), func(item *ledger.Item[resource.Record]) bool {
+		item.Value = resource.Record{Stage: resource.Creating, Mark: resource.Digest(req.Token)}
+		return true
+	})
+	return err
 }
 
 func (w *world) finish(env awsapi.Env, req resource.Request, name string, model props) resource.Response {
