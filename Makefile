@@ -21,7 +21,7 @@ CHOICES := -org '$(ORG)' $(if $(filter 1,$(YES)),-yes)
 RELEASE := $(WITH_TOOLS) go run ./internal/cmd/release $(CHOICES)
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test lint unit fuzz contract install-test faults bench dist submit uninstall docs docs-check \
+.PHONY: help build demo test lint unit simulations fuzz contract install-test faults bench dist submit uninstall docs docs-check \
 	tools compile clean
 
 help: ## List the targets
@@ -39,7 +39,7 @@ demo: ## Show native types and these types on a simulated account (needs only Go
 # The contract suites mostly wait, so the other checks run beside them.
 test: ## Run every check; installs its pinned tools into .tools/
 	@$(MAKE) --no-print-directory -j4 $(if $(filter output-sync,$(.FEATURES)),--output-sync=target) \
-		contract unit lint docs-check install-test fuzz
+		contract unit simulations lint docs-check install-test fuzz
 	@echo "All checks passed."
 
 lint: compile $(GOLANGCI) $(PYTHON_TOOLS) ## Lint the Go, the Python and the templates
@@ -53,8 +53,15 @@ lint: compile $(GOLANGCI) $(PYTHON_TOOLS) ## Lint the Go, the Python and the tem
 PYTHON_FILES = $(shell find contract-tests internal -name '*.py')
 TEMPLATES = template.yml internal/release/artifacts.yml contract-tests/prerequisites.yml $(wildcard examples/*.y*ml examples/*/*.y*ml)
 
+# These play whole scenarios, which is too slow under the race detector: there they run only their short form.
+SIMULATIONS := $(patsubst %,./internal/sim/%/...,scenario faults history bench)
+
 unit: $(PYTHON_TOOLS) ## Run the Go tests with the race detector, and the ledger's against moto too
-	$(WITH_MOTO) $(RACE) ./...
+	$(WITH_MOTO) $(RACE) $$(go list ./... | grep -vxF "$$(go list $(SIMULATIONS))")
+	$(RACE) -short $(SIMULATIONS)
+
+simulations: compile ## Run the scenarios and a slice of the fault runs, in full and without the race detector
+	go test -vet=off -timeout 30m $(SIMULATIONS)
 
 # Fuzzing compiles a package's imports once more. The packages that import the SDK therefore run only their seed
 # corpora, as part of the unit tests, unless FUZZ=all.
