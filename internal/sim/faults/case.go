@@ -36,6 +36,8 @@ const (
 	Twice Kind = "twice"
 	// Overtake cancels the update at a call of the Custom:: function, which works on beside the rollback.
 	Overtake Kind = "overtake"
+	// control cancels an update before it has touched a resource. Its At is the number of the update.
+	control Kind = "control"
 )
 
 // Kinds returns every kind of fault.

@@ -3,47 +3,135 @@ package faults
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
+	"strings"
 
+	"cfn-ecs-capacity/internal/sim"
 	"cfn-ecs-capacity/internal/sim/stack"
 )
 
-// judge returns what is wrong with a run, given the clean run of its scenario.
-func judge(c Case, clean, faulty outcome) []string {
-	problems := slices.Clone(faulty.report.Failures)
-	switch {
-	case !faulty.fired:
-		return append(problems, "the fault never fired")
-	case faulty.rest == nil:
-		return problems
-	case c.Kind.cancels():
-		return slices.Concat(problems, judgeRollback(faulty), extraWork(clean.work, faulty.work, 2))
+// judge returns what is wrong with a run whose fault should have changed nothing.
+func judge(clean, faulty outcome) []string {
+	if !faulty.fired || faulty.rest == nil {
+		return unfinished(faulty)
 	}
-	for _, line := range clean.rest.Diff(faulty.rest) {
-		problems = append(problems, "against the clean run: "+line)
-	}
-	return append(problems, extraWork(clean.work, faulty.work, 1)...)
+	return slices.Concat(faulty.failures, differences("the clean run", clean.rest, faulty.rest), extraWork(clean.work, faulty.work))
 }
 
-func judgeRollback(o outcome) []string {
-	var problems []string
-	if o.rollback.Status != stack.UpdateRollbackComplete || len(o.rollback.Leaked) > 0 {
-		problems = append(problems, fmt.Sprintf("the rollback did not complete: %v; %v", o.rollback.Err(), o.rollback.Failures))
+// judgeCancel returns what is wrong with a run whose update was cancelled. control is the run in which that update was
+// cancelled before it had touched a resource, so it shows where a rollback has to end.
+func judgeCancel(scenario string, clean, control, faulty outcome) []string {
+	if !faulty.fired || faulty.rest == nil {
+		return unfinished(faulty)
 	}
-	if o.crowded {
-		return problems
+	// What the body has changed by hand fails the standing checks in the control too. A rollback may put drift back.
+	byHand := drifted(control.failures)
+	problems := slices.DeleteFunc(slices.Clone(faulty.failures), func(failure string) bool {
+		name, _, drift := strings.Cut(failure, hasDrifted)
+		return drift && slices.Contains(byHand, name) || leftSuspended.MatchString(failure) && slices.Contains(control.failures, failure)
+	})
+	if r := faulty.rollback; r.Status != stack.UpdateRollbackComplete || len(r.Leaked) > 0 {
+		problems = append(problems, fmt.Sprintf("the rollback did not complete: %v; %v", r.Err(), r.Failures))
 	}
-	for _, line := range o.before.Diff(o.rest) {
-		problems = append(problems, "against the start of the update: "+line)
+	if len(byHand) == 0 {
+		repacked, lasting := repacked(control, faulty), lastingChanges[scenario]
+		problems = append(problems, differences("the account without the update",
+			restorable(control.rest, repacked, lasting), restorable(faulty.rest, repacked, lasting))...)
 	}
-	return problems
+	return append(problems, extraWork(thereAndBack(clean.work), faulty.work)...)
 }
 
-func extraWork(clean, faulty work, factor int) []string {
+// thereAndBack is the work of a whole update and of undoing it: a launch for each termination, and the reverse.
+func thereAndBack(clean work) work {
+	hosts := clean[launches] + clean[terminations]
+	return work{launches: hosts, terminations: hosts, deployments: 2 * clean[deployments]}
+}
+
+func unfinished(o outcome) []string {
+	if !o.fired {
+		return append(o.failures, "the fault never fired")
+	}
+	return o.failures
+}
+
+// hasDrifted follows the resource's name in the failure of the standing check on drift.
+const hasDrifted = " has drifted: "
+
+func drifted(failures []string) []string {
+	var names []string
+	for _, failure := range failures {
+		if name, _, drift := strings.Cut(failure, hasDrifted); drift {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// repacked reports whether the rollback gave every group its size back, and managed scaling has since lowered one. It
+// does so when the tasks that moved have landed on fewer hosts.
+func repacked(control, faulty outcome) bool {
+	lowered := false
+	for name, then := range faulty.sizesAtRollback {
+		if then != control.sizesAtRollback[name] {
+			return false
+		}
+		lowered = lowered || faulty.sizesAtRest[name].Desired < then.Desired
+	}
+	return lowered
+}
+
+// lastingChanges names, by scenario, the kinds of thing that differ after a rollback through no fault of a handler.
+var lastingChanges = map[string][]string{
+	// The launch template goes back by one more version, and the group follows $Latest to it.
+	"latest-version-is-rolled-at-the-next-update": {"hosts"},
+	// The template has turned rolling off, so a host stays as it was launched.
+	"disabled-roll-leaves-the-hosts": {"hosts"},
+	// Auto Scaling lets nobody terminate a single instance of a warm pool, so one that it warmed during the update stays.
+	"roll-with-a-warm-pool-ends-on-the-new-image": {"hosts"},
+	// Going back to a lower MinSize leaves the desired capacity alone, as in the native type.
+	"higher-minimum-waits-for-ready-hosts": {"cluster", "group", "hosts"},
+	// The body sets the alarm off in the middle of the roll.
+	"alarm-fails-a-roll-but-not-its-rollback": {"alarm"},
+}
+
+var (
+	leftSuspended = regexp.MustCompile(`^group \S+ is left with \w+ suspended$`)
+	versions      = regexp.MustCompile(`^versions=\d+`)
+	hostCounts    = regexp.MustCompile(`\d+ x |DesiredCapacity:\d+|desired=\d+`)
+)
+
+// restorable leaves out what no rollback puts back. A launch template goes back by one more version. An imported
+// resource gets its ledger record from its first update; the teardown finds a record that should not be there.
+func restorable(state sim.Snapshot, repacked bool, lasting []string) sim.Snapshot {
+	kept := sim.Snapshot{}
+	for name, line := range state {
+		switch kind, _, _ := strings.Cut(name, "/"); {
+		case kind == "item" || slices.Contains(lasting, kind):
+		case kind == "launch-template":
+			kept[name] = versions.ReplaceAllString(line, "")
+		case repacked && slices.Contains([]string{"cluster", "group", "hosts", "service", "tasks"}, kind):
+			kept[name] = hostCounts.ReplaceAllString(line, "")
+		default:
+			kept[name] = line
+		}
+	}
+	return kept
+}
+
+func differences(against string, want, got sim.Snapshot) []string {
+	lines := want.Diff(got)
+	for i, line := range lines {
+		lines[i] = "against " + against + ": " + line
+	}
+	return lines
+}
+
+func extraWork(allowed, faulty work) []string {
 	var problems []string
 	for _, what := range slices.Sorted(maps.Keys(faulty)) {
-		if faulty[what] > factor*clean[what] {
-			problems = append(problems, fmt.Sprintf("extra %s: %d, and the clean run has %d", what, faulty[what], clean[what]))
+		if faulty[what] > allowed[what] {
+			problems = append(problems, fmt.Sprintf("extra %s: %d, where %d would do", what, faulty[what], allowed[what]))
 		}
 	}
 	return problems

@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"crypto/sha256"
 	"log/slog"
 	"reflect"
 	"time"
@@ -17,6 +18,8 @@ const (
 	attempts = 4
 	// lateBy is inside the time that a handler allows a call, after which it takes the call to be over.
 	lateBy = 8 * time.Second
+	// userInitiated is CloudFormation's reason for the rollback of a cancelled update.
+	userInitiated = "User Initiated"
 )
 
 // run is one case under way.
@@ -24,7 +27,7 @@ type run struct {
 	Case
 	world *scenario.World
 	phase scenario.Phase
-	// survey is set on a clean run, clean on a faulty one, and trace on a replay.
+	// survey is set on a clean run, and trace on a replay.
 	survey *survey
 	clean  *baseline
 	trace  *trace
@@ -39,12 +42,23 @@ type run struct {
 	// struck is the call that the fault struck, and retries how many of its retries are still to fail.
 	struck  *cloud.Call
 	retries int
+	// updates counts the stack updates, and updateOf has the number of each stack's latest.
+	updates  int
+	updateOf map[string]int
+	// cancelled names the stack whose update this run has cancelled.
+	cancelled string
+	// ledger is the ledger as it is now, and restingState a digest of it and the account at rest.
+	ledger       ledgerCopy
+	restingState [sha256.Size]byte
 
 	outcome
 }
 
-func newRun(c Case) *run {
-	return &run{Case: c, callers: map[*cloud.Invocation]*stack.Invocation{}, outcome: outcome{work: work{}, ledger: ledgerCopy{}}}
+func newRun(c Case, clean *baseline) *run {
+	return &run{
+		Case: c, clean: clean, outcome: outcome{work: work{}}, ledger: ledgerCopy{},
+		callers: map[*cloud.Invocation]*stack.Invocation{}, updateOf: map[string]int{},
+	}
 }
 
 func (r *run) execute() outcome {
@@ -53,7 +67,7 @@ func (r *run) execute() outcome {
 		Runner:       stack.Options{Custom: r.Door == Custom, Handler: r.handle, BeforeInvocation: r.onInvocation, OnEvent: r.onEvent},
 		OnPhase:      r.onPhase,
 		Interrupt:    r.interrupts,
-		SkipTearDown: r.hasRejoined,
+		SkipTearDown: r.skipsTearDown,
 	}
 	if r.Scenario.Traits.Has(scenario.Steward) {
 		options.Runner.Steward, options.Runner.StewardActions = r.steward, steward.Permissions()
@@ -61,7 +75,9 @@ func (r *run) execute() outcome {
 	if r.trace != nil {
 		options.Runner.Log = slog.New(r.trace)
 	}
-	r.report = scenario.Run(r.Scenario, options)
+	if r.failures = scenario.Run(r.Scenario, options).Failures; len(r.failures) == 0 {
+		r.clean.tornDown.Store(r.restingState, true)
+	}
 	if r.struck != nil && r.Kind == Stale {
 		r.fired = r.fired && r.struck.Stale
 	}
@@ -84,8 +100,16 @@ func (r *run) onPhase(w *scenario.World, phase scenario.Phase) {
 
 func (r *run) onEvent(e stack.Event) {
 	r.trace.event(e)
-	if e.LogicalID == "" {
-		r.noteStatus(r.world, e, r.Kind.cancels() && !r.fired)
+	switch {
+	case e.LogicalID != "":
+	case e.Status == stack.UpdateInProgress:
+		r.updates++
+		r.updateOf[e.Stack] = r.updates
+		if r.Kind == control && r.updates == r.At {
+			r.cancel(e.Stack)
+		}
+	case e.Status == stack.UpdateRollbackInProgress && e.Reason == userInitiated && r.survey != nil:
+		r.survey.cancelledByBody[r.updateOf[e.Stack]] = true
 	}
 }
 
@@ -98,23 +122,23 @@ func (r *run) onInvocation(inv *stack.Invocation) {
 		return
 	}
 	if r.Kind == Cancel {
-		r.cancel(inv)
+		r.cancel(inv.Stack)
 	} else {
 		inv.Repeat, r.fired = stack.Alongside, true
 	}
 }
 
-func (r *run) cancel(inv *stack.Invocation) {
-	r.cancelled = inv.Stack
-	r.fired = r.world.Runner.Cancel(inv.Stack) == nil
+func (r *run) cancel(name string) {
+	r.cancelled = name
+	r.fired = r.world.Runner.Cancel(name) == nil
 }
 
 // interrupts ends the body at the cancelled update, since the rest of it counts on that update.
-func (r *run) interrupts(_ *scenario.World, result stack.Result) bool {
+func (r *run) interrupts(w *scenario.World, result stack.Result) bool {
 	if !r.fired || result.Stack != r.cancelled {
 		return false
 	}
-	r.rollback = result
+	r.rollback, r.sizesAtRollback = result, sizes(w)
 	return true
 }
 
@@ -126,7 +150,7 @@ func (r *run) onCall(c *cloud.Call) cloud.Fault {
 	caller := r.callerOf(c)
 	r.survey.call(r, c, caller)
 	r.trace.call(r.calls, c)
-	if r.calls == r.At && !r.Kind.strikesInvocation() {
+	if r.calls == r.At && !r.Kind.strikesInvocation() && r.Kind != control {
 		return r.strike(c, caller)
 	}
 	if r.retries > 0 && c.Invocation == r.struck.Invocation {
@@ -172,7 +196,7 @@ func (r *run) strike(c *cloud.Call, caller *stack.Invocation) cloud.Fault {
 		return cloud.Fault{Kind: cloud.LandLate, Delay: lateBy}
 	default:
 		if r.fired = false; caller != nil {
-			r.cancel(caller)
+			r.cancel(caller.Stack)
 		}
 		return cloud.Fault{}
 	}
@@ -182,7 +206,9 @@ func (r *run) onAnswer(c *cloud.Call, output any, err error) {
 	r.survey.answer(c, err)
 	r.trace.answer(c, output, err)
 	if c.Principal.Product && c.Write && err == nil {
-		r.work.addWrite(c)
 		r.ledger.note(c)
+		if startsDeployment(c) {
+			r.work[deployments]++
+		}
 	}
 }

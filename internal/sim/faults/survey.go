@@ -25,6 +25,10 @@ const (
 type survey struct {
 	calls, invocations  []place
 	callsBeforeTearDown int
+	// indexOf finds an invocation's place.
+	indexOf map[*stack.Invocation]int
+	// cancelledByBody holds the numbers of the updates that the scenario cancels itself.
+	cancelledByBody map[int]bool
 	// tapes has one for each pass, and recording those of the passes under way.
 	tapes     []*tape
 	recording map[*cloud.Invocation]*tape
@@ -39,15 +43,19 @@ type place struct {
 	// handler is the type and the verb, or the steward. resource is the logical id, and status its stack's.
 	handler, resource string
 	status            stack.Status
+	// update is the number of the stack's latest update.
+	update int
 	// call and origin, the chain of this project's functions that made it, are empty for an invocation.
 	call   *cloud.Call
 	origin string
 	sent   time.Time
+	// wrote marks an invocation that writes to AWS.
+	wrote bool
 	// throttled marks a call that ran into a rate limit, and so cannot be answered with anything stale.
 	throttled bool
 }
 
-func (p place) String() string {
+func (p *place) String() string {
 	who := strings.TrimSpace(p.handler + " " + p.resource)
 	if p.call == nil {
 		return "an invocation of " + who
@@ -55,18 +63,18 @@ func (p place) String() string {
 	return fmt.Sprintf("%s by %s, from %s", p.call.Action(), who, p.origin)
 }
 
-func (p place) writesToAWS() bool {
+func (p *place) writesToAWS() bool {
 	return p.call != nil && p.call.Write && p.call.Service != ledgerAPI
 }
 
 // atCustomDoor reports whether the call is the Custom:: door's own, and not a handler's.
-func (p place) atCustomDoor() bool {
+func (p *place) atCustomDoor() bool {
 	return strings.Contains(p.origin, "custom.") && !strings.Contains(p.origin, "handlers.Invoke")
 }
 
 // suits reports whether the fault can strike here and change anything.
-func (p place) suits(kind Kind, door Door) bool {
-	cancellable := p.phase == scenario.Operations && p.status == stack.UpdateInProgress
+func (b *baseline) suits(p *place, kind Kind) bool {
+	cancellable := p.phase == scenario.Operations && p.status == stack.UpdateInProgress && !b.survey.cancelledByBody[p.update]
 	switch kind {
 	case Stale:
 		return p.call.Service != ledgerAPI && !p.call.Write && !p.throttled
@@ -75,7 +83,7 @@ func (p place) suits(kind Kind, door Door) bool {
 	case Cancel:
 		return cancellable
 	case Overtake:
-		return cancellable && door == Custom && p.call.Write
+		return cancellable && b.Door == Custom && p.call.Write
 	default:
 		return true
 	}
@@ -90,6 +98,7 @@ func (s *survey) places(kind Kind) []place {
 
 func (s *survey) invocation(r *run, inv *stack.Invocation) {
 	if s != nil {
+		s.indexOf[inv] = len(s.invocations)
 		s.invocations = append(s.invocations, placeOf(r, inv))
 	}
 }
@@ -102,6 +111,9 @@ func (s *survey) call(r *run, c *cloud.Call, caller *stack.Invocation) {
 			t.add(action{input: c.Input})
 		}
 		s.calls = append(s.calls, p)
+		if caller != nil && p.writesToAWS() {
+			s.invocations[s.indexOf[caller]].wrote = true
+		}
 		if r.phase < scenario.TearDown {
 			s.callsBeforeTearDown = len(s.calls)
 		}
@@ -124,7 +136,7 @@ func placeOf(r *run, inv *stack.Invocation) place {
 	p := place{phase: r.phase, callsBefore: len(r.survey.calls), handler: stewardName}
 	if inv != nil {
 		p.handler = inv.Type[strings.LastIndex(inv.Type, ":")+1:] + " " + string(inv.Action)
-		p.resource = inv.LogicalID
+		p.resource, p.update = inv.LogicalID, r.updateOf[inv.Stack]
 		if s := r.world.Runner.Stack(inv.Stack); s != nil {
 			p.status = s.Status
 		}

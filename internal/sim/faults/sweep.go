@@ -8,8 +8,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-
-	"cfn-ecs-capacity/internal/sim/cloud"
 )
 
 // Command is how a violation says that it can be replayed.
@@ -31,45 +29,6 @@ func (v Violation) String() string {
 	}
 	fmt.Fprintf(&text, "  replay: %s -replay %s\n", Command, v.Case)
 	return text.String()
-}
-
-// baseline is a clean run.
-type baseline struct {
-	Case
-	outcome outcome
-	survey  *survey
-}
-
-func newBaseline(c Case) *baseline {
-	r := newRun(c.with(Clean, 0))
-	r.survey = &survey{recording: map[*cloud.Invocation]*tape{}, origins: map[[maxFrames]uintptr]string{}}
-	b := &baseline{r.Case, r.execute(), r.survey}
-	b.survey.origins, b.outcome.report.Events = nil, nil
-	return b
-}
-
-func (b *baseline) check() *Violation {
-	if failures := b.outcome.report.Failures; len(failures) > 0 {
-		return &Violation{b.Case, "no call", failures}
-	}
-	return nil
-}
-
-// job is a case with its clean run.
-type job struct {
-	Case
-	baseline *baseline
-}
-
-func (j job) place() place { return j.baseline.survey.places(j.Kind)[j.At-1] }
-
-func (j job) check(t *trace) *Violation {
-	r := newRun(j.Case)
-	r.clean, r.trace, r.shortcuts = j.baseline, t, t == nil
-	if problems := judge(j.Case, j.baseline.outcome, r.execute()); len(problems) > 0 {
-		return &Violation{j.Case, j.place().String(), problems}
-	}
-	return nil
 }
 
 // Sweep is a selection's clean runs, made, and its faulty runs, planned.

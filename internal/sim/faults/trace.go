@@ -20,10 +20,10 @@ const shownBytes = 160
 // Replay runs one case, and writes its events, invocations, calls and log to out as they happen. whole shows requests
 // and answers uncut. It returns nil when the run held.
 func Replay(c Case, out io.Writer, whole bool) (*Violation, error) {
-	t := &trace{out: out, whole: whole, numbers: map[*cloud.Call]int{}}
+	t := newTrace(out, whole)
 	b := newBaseline(c)
 	if c.Kind == Clean {
-		r := newRun(c)
+		r := newRun(c, b)
 		r.trace = t
 		r.execute()
 		return b.check(), nil
@@ -31,7 +31,7 @@ func Replay(c Case, out io.Writer, whole bool) (*Violation, error) {
 	if violation := b.check(); violation != nil {
 		return violation, nil
 	}
-	if places := b.survey.places(c.Kind); c.At > len(places) || !places[c.At-1].suits(c.Kind, c.Door) {
+	if places := b.survey.places(c.Kind); c.At > len(places) || !b.suits(&places[c.At-1], c.Kind) {
 		return nil, fmt.Errorf("the fault %s cannot strike at number %d of this run: numbers change when the code does", c.Kind, c.At)
 	}
 	return job{Case: c, baseline: b}.check(t), nil
@@ -43,6 +43,10 @@ type trace struct {
 	whole   bool
 	world   *scenario.World
 	numbers map[*cloud.Call]int
+}
+
+func newTrace(out io.Writer, whole bool) *trace {
+	return &trace{out: out, whole: whole, numbers: map[*cloud.Call]int{}}
 }
 
 func (t *trace) printf(format string, args ...any) {

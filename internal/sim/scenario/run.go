@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"time"
 
@@ -80,6 +81,9 @@ func Run(s Scenario, options Options) Report {
 	t.guard(func() {
 		w.enter(SetUp)
 		report.Interrupted = interrupted(func() { s.Body(t, w) })
+		if report.Interrupted {
+			t.dropAssertions()
+		}
 		w.waitForStacks()
 		report.End, report.Writes, report.Stats = w.Snapshot(), w.Writes(), w.Compute.Stats()
 		w.enter(Checks)
@@ -124,10 +128,16 @@ type recorder struct {
 var callers = regexp.MustCompile(`(?s)\n[^\n]*/scenario/run\.go:\d+.*?\n\tError:`)
 
 func (r *recorder) Errorf(format string, args ...any) {
-	if r.failures == nil {
+	if len(r.failures) == 0 {
 		r.first = r.now()
 	}
 	r.failures = append(r.failures, callers.ReplaceAllString(fmt.Sprintf(format, args...), "\n\tError:"))
+}
+
+// dropAssertions forgets what an interrupted body has asserted about the operation that was cancelled under it. What
+// World.Always and the standing checks have found stays.
+func (r *recorder) dropAssertions() {
+	r.failures = slices.DeleteFunc(r.failures, func(failure string) bool { return strings.Contains(failure, "Error Trace:") })
 }
 
 func (*recorder) FailNow() { panic(failNow{}) }

@@ -2,6 +2,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -9,22 +10,31 @@ import (
 	"regexp"
 	"runtime/debug"
 	"runtime/pprof"
+	"slices"
 	"strings"
 
 	"cfn-ecs-capacity/internal/sim/faults"
 )
 
-// heapGoal trades memory for time: a run leaves much garbage and little else.
-const heapGoal = 1 << 30
+const (
+	defaultRuns      = 20_000
+	defaultHistories = 200
+	// gcPercent trades memory for time: a run leaves much garbage and little else.
+	gcPercent = 300
+)
 
 var (
 	selection faults.Selection
 
-	list    = flag.Bool("list", false, "list the sweep's runs and make only the clean ones")
-	limit   = flag.Int("limit", 50, "stop after this many violations")
-	replay  = flag.String("replay", "", "make the one `run` that a violation names, and show its timeline and calls")
-	whole   = flag.Bool("whole", false, "with -replay: show requests and answers uncut")
-	profile = flag.String("cpuprofile", "", "write a CPU profile to this `file`")
+	sweep     = flag.Bool("sweep", true, "run the sweep")
+	histories = flag.Int("histories", defaultHistories, "play this many random histories; by default none when a flag narrows the sweep")
+	first     = flag.Uint64("first-history", 1, "the `seed` of the first history")
+	defect    = flag.String("defects", "", "show that the deliberate defect of this `name`, or all, is caught")
+	list      = flag.Bool("list", false, "list the sweep's runs and make only the clean ones")
+	limit     = flag.Int("limit", 50, "stop after this many violations")
+	replay    = flag.String("replay", "", "make the one `run` that a violation names, and show its timeline and calls")
+	whole     = flag.Bool("whole", false, "with -replay: show requests and answers uncut")
+	profile   = flag.String("cpuprofile", "", "write a CPU profile to this `file`")
 )
 
 // errViolations ends the command once its last line has said how many there are.
@@ -33,8 +43,7 @@ var errViolations = errors.New("there are violations")
 func main() {
 	defineSelection()
 	flag.Parse()
-	debug.SetGCPercent(-1)
-	debug.SetMemoryLimit(heapGoal)
+	debug.SetGCPercent(gcPercent)
 	switch err := run(); {
 	case errors.Is(err, errViolations):
 		os.Exit(1)
@@ -47,6 +56,7 @@ func main() {
 func defineSelection() {
 	flag.Uint64Var(&selection.Seed, "seed", 1, "decides the simulator's chances, and which of a poll's repeats are struck")
 	flag.BoolVar(&selection.Every, "every", false, "strike every call, repeats included, through both doors")
+	flag.IntVar(&selection.Runs, "runs", defaultRuns, "the most faulty runs in the sweep; 0 is no limit")
 	flag.IntVar(&selection.OneIn, "one-in", 1, "make only one in this many of the faulty runs")
 	flag.Func("scenario", "sweep the scenarios whose names match this `regexp`", func(text string) (err error) {
 		selection.Scenarios, err = regexp.Compile(text)
@@ -80,6 +90,9 @@ func run() error {
 	if flag.NArg() > 0 {
 		return fmt.Errorf("unexpected argument %q: see -help", flag.Arg(0))
 	}
+	if *limit < 1 || selection.OneIn < 1 || *histories < 0 || selection.Runs < 0 {
+		return errors.New("-limit and -one-in must be at least 1, and -histories and -runs at least 0")
+	}
 	if *profile != "" {
 		file, err := os.Create(*profile)
 		if err != nil {
@@ -91,22 +104,54 @@ func run() error {
 		}
 		defer pprof.StopCPUProfile()
 	}
-	if *replay != "" {
+	switch {
+	case *replay != "":
 		return replayCase(*replay)
+	case *defect != "":
+		return catchDefects(context.Background(), *defect)
+	case *list:
+		return listCases()
 	}
-	sweep, err := faults.Plan(selection)
+	return runAll()
+}
+
+func runAll() error {
+	var total tally
+	if *sweep {
+		if err := runSweep(&total); err != nil {
+			return err
+		}
+	}
+	if n := historyCount(); n > 0 && total.violations < *limit {
+		runHistories(n, &total)
+	}
+	if total.runs == 0 {
+		return errors.New("these flags leave nothing to run")
+	}
+	return total.conclude()
+}
+
+func historyCount() int {
+	asked, narrowed := false, false
+	flag.Visit(func(f *flag.Flag) {
+		asked = asked || f.Name == "histories"
+		narrowed = narrowed || slices.Contains([]string{"scenario", "at", "fault", "door", "one-in"}, f.Name)
+	})
+	if narrowed && !asked {
+		return 0
+	}
+	return *histories
+}
+
+func listCases() error {
+	planned, err := faults.Plan(selection)
 	if err != nil {
 		return err
 	}
-	if *list {
-		for _, c := range sweep.Cases() {
-			fmt.Println(c)
-		}
-		return nil
+	for _, c := range planned.Cases() {
+		fmt.Println(c)
 	}
-	var total tally
-	runSweep(sweep, &total)
-	return total.conclude()
+	return nil
 }
 
 func replayCase(text string) error {
@@ -119,6 +164,6 @@ func replayCase(text string) error {
 		return err
 	}
 	var total tally
-	count(&total, violation)
+	total.count(describe(violation))
 	return total.conclude()
 }

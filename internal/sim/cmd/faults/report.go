@@ -3,9 +3,11 @@ package main
 import (
 	"fmt"
 	"os"
+	"sync"
 	"time"
 
 	"cfn-ecs-capacity/internal/sim/faults"
+	"cfn-ecs-capacity/internal/sim/history"
 )
 
 // progressEvery is how many runs pass between two signs of life.
@@ -14,13 +16,20 @@ const progressEvery = 2000
 type tally struct{ runs, violations int }
 
 // count adds a run and prints its violation, if it has one. It reports whether to go on.
-func count[V fmt.Stringer](t *tally, violation *V) bool {
+func (t *tally) count(violation string) bool {
 	t.runs++
-	if violation != nil {
+	if violation != "" {
 		t.violations++
-		fmt.Println(*violation)
+		fmt.Println(violation)
 	}
 	return t.violations < *limit
+}
+
+func describe(violation *faults.Violation) string {
+	if violation == nil {
+		return ""
+	}
+	return violation.String()
 }
 
 func (t *tally) String() string { return fmt.Sprintf("%d runs, %d violations", t.runs, t.violations) }
@@ -37,25 +46,47 @@ func (t *tally) conclude() error {
 	return nil
 }
 
-func runSweep(sweep *faults.Sweep, total *tally) {
-	start, planned := time.Now(), len(sweep.Cases())
+func runSweep(total *tally) error {
+	start := time.Now()
+	planned, err := faults.Plan(selection)
+	if err != nil {
+		return err
+	}
+	size := len(planned.Cases())
 	scenarios, byKind, byDoor := map[string]bool{}, map[faults.Kind]int{}, map[faults.Door]int{}
-	sweep.Run(func(c faults.Case, violation *faults.Violation) bool {
+	planned.Run(func(c faults.Case, violation *faults.Violation) bool {
 		scenarios[c.Scenario.Name] = true
 		byKind[c.Kind]++
 		byDoor[c.Door]++
-		goOn := count(total, violation)
+		goOn := total.count(describe(violation))
 		if total.runs%progressEvery == 0 {
-			fmt.Fprintf(os.Stderr, "%d of %d after %s\n", total.runs, planned, since(start))
+			fmt.Fprintf(os.Stderr, "%d of %d after %s\n", total.runs, size, since(start))
 		}
 		return goOn
 	})
-	fmt.Printf("sweep: %d scenarios with %d calls; %s in %s\n", len(scenarios), sweep.Calls(), total, since(start))
+	fmt.Printf("sweep: %d scenarios with %d calls; %s in %s\n", len(scenarios), planned.Calls(), total, since(start))
 	fmt.Printf("  doors: registry %d, custom %d\n  clean %d", byDoor[faults.Registry], byDoor[faults.Custom], byKind[faults.Clean])
 	for _, kind := range faults.Kinds() {
 		fmt.Printf(", %s %d", kind, byKind[kind])
 	}
 	fmt.Println()
+	return nil
+}
+
+func runHistories(n int, total *tally) {
+	start, before := time.Now(), *total
+	var mu sync.Mutex
+	faults.Parallel(n, func(i int) bool {
+		text := ""
+		if violation := history.Run(*first + uint64(i)); violation != nil {
+			text = fmt.Sprintf("VIOLATION in %s\n", violation)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		return total.count(text)
+	})
+	own := tally{total.runs - before.runs, total.violations - before.violations}
+	fmt.Printf("histories: seeds from %d; %s in %s\n", *first, &own, since(start))
 }
 
 func since(start time.Time) time.Duration { return time.Since(start).Round(time.Second) }

@@ -1,7 +1,8 @@
 package faults
 
 import (
-	"maps"
+	"crypto/sha256"
+	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
@@ -14,11 +15,12 @@ import (
 	"cfn-ecs-capacity/internal/sim/scenario"
 )
 
-// hasRejoined reports whether the account and the ledger have come to rest just as in the clean run. The teardown would
-// then repeat the clean run's. After any difference, a record that a fault has left wrong for one, it has to be run.
-func (r *run) hasRejoined(*scenario.World) bool {
-	return r.shortcuts && r.fired && maps.Equal(r.rest, r.clean.outcome.rest) &&
-		slices.Equal(r.restingLedger, r.clean.outcome.restingLedger)
+// skipsTearDown reports whether another run of the scenario has come to rest with the same account and the same ledger,
+// and has been torn down from there without a failure. A record that a fault has left wrong makes a new state.
+func (r *run) skipsTearDown(w *scenario.World) bool {
+	r.restingState = sha256.Sum256(fmt.Append(nil, r.rest, r.ledger.content(w.Loop.Now()), r.rollback.Status))
+	_, seen := r.clean.tornDown.Load(r.restingState)
+	return seen && r.shortcuts && r.fired
 }
 
 // ledgerCopy follows the ledger's writes: each item by its key.
@@ -55,7 +57,7 @@ func expired(item map[string]types.AttributeValue, now time.Time) bool {
 }
 
 // incidental matches what differs between two runs that have done the same: times, tokens, ids and counts of saves.
-var incidental = regexp.MustCompile(`("notBefore":")?\d{4}-\d\d-\d\dT[\d:.]+Z",?|[0-9a-f][0-9a-f-]{9,}|\bd-[0-9A-Z]{9}|"sequence":\d+`)
+var incidental = regexp.MustCompile(`("notBefore":")?\d{4}-\d\d-\d\dT[\d:.]+Z",?|[0-9a-f][0-9a-f-]{9,}|\bd-[0-9A-Z]{9}|[A-Z2-7]{26}|"sequence":\d+`)
 
 // content gives the unexpired items, sorted, without what is incidental.
 func (l ledgerCopy) content(now time.Time) []string {

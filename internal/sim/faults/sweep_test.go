@@ -1,0 +1,182 @@
+package faults
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cfn-ecs-capacity/internal/sim"
+	"cfn-ecs-capacity/internal/sim/compute"
+	"cfn-ecs-capacity/internal/sim/scenario"
+	"cfn-ecs-capacity/internal/sim/stack"
+)
+
+func planned(t *testing.T, s Selection) *Sweep {
+	t.Helper()
+	sweep, err := Plan(s)
+	require.NoError(t, err)
+	return sweep
+}
+
+func named(names ...string) *regexp.Regexp {
+	return regexp.MustCompile("^(" + strings.Join(names, "|") + ")$")
+}
+
+// holds runs a selection, and returns how many runs there were of each kind.
+func holds(t *testing.T, s Selection) map[Kind]int {
+	t.Helper()
+	runs := map[Kind]int{}
+	planned(t, s).Run(func(c Case, violation *Violation) bool {
+		runs[c.Kind]++
+		if violation != nil {
+			t.Error(violation)
+		}
+		return !t.Failed()
+	})
+	return runs
+}
+
+// The scenarios cover the five types and the steward between them.
+func TestQuickSlice(t *testing.T) {
+	runs := holds(t, Selection{Seed: 1, OneIn: 20, Scenarios: named(
+		"second-stack-adds-and-removes-its-provider", "launch-type-service-gets-a-strategy-and-goes-back",
+		"image-roll-at-max-size", "renamed-provider-takes-over-its-group-with-native-group",
+		"target-tracking-policy-is-renamed", "forced-scale-in-stops-standalone-tasks",
+	)})
+	assert.Subset(t, slices.Collect(maps.Keys(runs)), []Kind{Clean, Error, LostReply, Kill, Throttle, Stale, Cancel})
+}
+
+const small = "service-takes-a-later-cluster-default"
+
+// holder matches the random name that an invocation of the Custom:: function gives itself.
+var holder = regexp.MustCompile(`[A-Z2-7]{26}`)
+
+func TestShortcutsKeepTheCourseOfARun(t *testing.T) {
+	sweep := planned(t, Selection{Seed: 2, OneIn: 60, Scenarios: named(small, "forced-scale-in-stops-standalone-tasks")})
+	require.NotEmpty(t, sweep.jobs)
+	for _, j := range sweep.jobs {
+		var courses [2]strings.Builder
+		for i := range courses {
+			r := newRun(j.Case, &baseline{Case: j.baseline.Case, survey: j.baseline.survey}) // No teardown is known.
+			r.shortcuts, r.trace = i == 0, newTrace(&courses[i], true)
+			require.True(t, r.execute().fired, j.Case)
+		}
+		require.Equal(t, holder.ReplaceAllString(courses[1].String(), ""), holder.ReplaceAllString(courses[0].String(), ""), j.Case)
+	}
+}
+
+func TestAFaultThatNeverFiresIsAViolation(t *testing.T) {
+	sweep := planned(t, Selection{Scenarios: named(small), Kinds: []Kind{Kill}, Doors: []Door{Registry}})
+	j := sweep.jobs[0]
+	j.Scenario.Body = func(scenario.T, *scenario.World) {}
+	violation := j.check(nil)
+	require.NotNil(t, violation)
+	assert.Equal(t, []string{"the fault never fired"}, violation.Problems)
+	assert.Contains(t, violation.String(), Command+" -replay "+j.String())
+}
+
+func TestSamplingKeepsEveryKindOfCallAndEveryCancel(t *testing.T) {
+	selection := Selection{Seed: 1, Scenarios: named(small), Doors: []Door{Registry}}
+	sampled := planned(t, selection)
+	assert.Equal(t, names(sampled.Cases()), names(planned(t, selection).Cases()), "the sample is the same each time")
+	selection.Every = true
+	whole := planned(t, selection)
+	assert.Less(t, len(sampled.jobs), len(whole.jobs))
+	selection.Every, selection.Runs = false, 1
+	least := planned(t, selection)
+	assert.Less(t, len(least.jobs), len(sampled.jobs))
+
+	covered := func(s *Sweep, singly bool) map[string]bool {
+		found := map[string]bool{}
+		for _, j := range s.jobs {
+			p := j.place()
+			found[string(j.Kind)+p.handler+p.origin] = true
+			if singly && (j.Kind == Cancel || p.writesToAWS() && p.phase == scenario.Operations) {
+				found[j.String()] = true
+			}
+		}
+		return found
+	}
+	assert.Equal(t, covered(whole, true), covered(sampled, true))
+	assert.Equal(t, covered(whole, false), covered(least, false))
+}
+
+func names(cases []Case) []string {
+	var texts []string
+	for _, c := range cases {
+		texts = append(texts, c.String())
+	}
+	return texts
+}
+
+func TestAnErrorOutlastsTheRetries(t *testing.T) {
+	sweep := planned(t, Selection{
+		Scenarios: named(small), Kinds: []Kind{Error}, Doors: []Door{Registry}, Places: regexp.MustCompile("^ecs:DescribeServices"),
+	})
+	c, err := ParseCase(sweep.jobs[0].String())
+	require.NoError(t, err)
+	var course strings.Builder
+	violation, err := Replay(c, &course, false)
+	require.NoError(t, err)
+	assert.Nil(t, violation)
+	assert.Equal(t, attempts, strings.Count(course.String(), "FAULT fail-before ecs:DescribeServices"))
+	assert.Contains(t, course.String(), "DELETE_COMPLETE")
+}
+
+func TestBadCasesAreRefused(t *testing.T) {
+	for text, cause := range map[string]string{
+		small:                          "not of the form",
+		"nothing/registry/1/kill/1":    "no scenario named",
+		small + "/window/1/kill/1":     "door named",
+		small + "/registry/one/kill/1": "seed",
+		small + "/registry/1/flood/1":  "no fault named",
+		small + "/registry/1/kill/0":   "numbered from 1",
+	} {
+		_, err := ParseCase(text)
+		assert.ErrorContains(t, err, cause)
+	}
+	c, err := ParseCase(small + "/registry/1/kill/99999")
+	require.NoError(t, err)
+	_, err = Replay(c, &strings.Builder{}, false)
+	assert.ErrorContains(t, err, "cannot strike")
+	_, err = Plan(Selection{Scenarios: named("nothing")})
+	assert.ErrorContains(t, err, "no scenario matches")
+	_, err = Plan(Selection{Scenarios: named(small), Places: named("nowhere")})
+	assert.ErrorContains(t, err, "no place")
+}
+
+func TestTheJudgeSeesDifferencesAndExtraWork(t *testing.T) {
+	clean := outcome{rest: sim.Snapshot{"group/blue": "a"}, work: work{launches: 2}}
+	assert.Empty(t, judge(clean, outcome{fired: true, rest: clean.rest, work: work{launches: 2}}))
+	assert.Equal(t, []string{
+		"against the clean run: group/blue was a and is b",
+		"extra deployments: 1, where 0 would do",
+		"extra launches: 3, where 2 would do",
+	}, judge(clean, outcome{fired: true, rest: sim.Snapshot{"group/blue": "b"}, work: work{launches: 3, deployments: 1}}))
+}
+
+func TestLastingChangesNameScenarios(t *testing.T) {
+	for name := range lastingChanges {
+		_, err := scenario.Find(name)
+		assert.NoError(t, err)
+	}
+}
+
+func TestARollbackMustGiveTheHostsBack(t *testing.T) {
+	desired := func(n int) map[string]compute.Sizes { return map[string]compute.Sizes{"blue": {Desired: n}} }
+	control := outcome{rest: sim.Snapshot{"hosts/blue": "[4 x ami-1]"}, sizesAtRollback: desired(4)}
+	problems := func(atRollback int, hosts string) []string {
+		return judgeCancel("", outcome{}, control, outcome{
+			fired: true, rollback: stack.Result{Status: stack.UpdateRollbackComplete},
+			rest: sim.Snapshot{"hosts/blue": hosts}, sizesAtRollback: desired(atRollback), sizesAtRest: desired(3),
+		})
+	}
+	assert.Empty(t, problems(4, "[3 x ami-1]"), "managed scaling took a spare host afterwards")
+	assert.NotEmpty(t, problems(3, "[3 x ami-1]"), "the rollback itself left a host out")
+	assert.NotEmpty(t, problems(4, "[2 x ami-1; ami-2]"), "a new host stayed")
+}
