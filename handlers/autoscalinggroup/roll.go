@@ -89,10 +89,19 @@ func (h *handler) nextBatch(ctx context.Context, g *group.Live, cursor *rollCurs
 			return step.Done, err
 		}
 	}
-	if result, err := h.ready(&cursor.Ready).Await(ctx, current, want); err != nil || result.Waiting() || old == 0 {
+	if result, err := h.awaitReplacements(ctx, cursor, current, want); err != nil || result.Waiting() || old == 0 {
 		return result.Prefixed(fmt.Sprintf("%d outdated; new: ", old)), err
 	}
 	return step.Done, h.retire(ctx, g, cursor, outdated, h.batchSize(old, old+want-size))
+}
+
+// awaitReplacements trusts the hosts that a rollback goes back to. Going forward, a host that matches may be a broken
+// one from an earlier attempt, so every one must prove itself.
+func (h *handler) awaitReplacements(ctx context.Context, cursor *rollCursor, current []types.Instance, want int32) (step.Result, error) {
+	if h.Reverting() {
+		return h.awaitNew(ctx, &cursor.Ready, current, want)
+	}
+	return h.ready(&cursor.Ready).Await(ctx, current, want)
 }
 
 func (h *handler) beginRoll(ctx context.Context, g *group.Live, cursor *rollCursor, outdated int32) error {

@@ -105,7 +105,26 @@ func (h *handler) grow(ctx context.Context, g *group.Live) (step.Result, error) 
 			return step.Done, err
 		}
 	}
-	return h.ready(cursor).Await(ctx, g.Serving(), plan.Target)
+	return h.awaitNew(ctx, cursor, g.Serving(), plan.Target)
+}
+
+// awaitNew waits for want ready hosts, and takes those from before the update as they are: it cannot mend one that a
+// person has set to DRAINING, or that has lost its agent.
+func (h *handler) awaitNew(ctx context.Context, cursor *hosts.ReadyCursor, instances []types.Instance, want int32) (step.Result, error) {
+	launched, err := h.launchedSince(ctx, instances, h.Record().Operation.Started)
+	if err != nil {
+		return step.Done, err
+	}
+	return h.ready(cursor).Await(ctx, launched, want-group.Count(instances)+group.Count(launched))
+}
+
+// launchedSince counts an instance that is still booting, or that EC2 does not show yet, as new.
+func (h *handler) launchedSince(ctx context.Context, instances []types.Instance, since time.Time) ([]types.Instance, error) {
+	machines, err := group.Machines(ctx, h.API, group.IDs(instances))
+	return slices.DeleteFunc(slices.Clone(instances), func(i types.Instance) bool {
+		launched := machines[*i.InstanceId].Launched
+		return !launched.IsZero() && launched.Before(since.Truncate(time.Second)) && !group.Booting(i)
+	}), err
 }
 
 // shrinkCursor is the progress of a shrink.
@@ -231,14 +250,10 @@ func (h *handler) removeAdded(ctx context.Context) (step.Result, error) {
 		if err != nil {
 			return step.Done, err
 		}
-		machines, err := group.Machines(ctx, h.API, group.IDs(g.Serving()))
+		added, err := h.launchedSince(ctx, g.Serving(), plan.Raised)
 		if err != nil {
 			return step.Done, err
 		}
-		added := slices.DeleteFunc(g.Serving(), func(i types.Instance) bool {
-			launched := machines[*i.InstanceId].Launched
-			return !launched.IsZero() && launched.Before(plan.Raised.Truncate(time.Second))
-		})
 		drain := h.drain(*cursor.Limit)
 		drain.Settings = nil
 		return h.shrink(ctx, g, cursor, drain, added)

@@ -67,7 +67,7 @@ func (h *strategy) Delete() step.Plan {
 func (h *strategy) Undo() step.Plan { return nil }
 
 func (h *strategy) timeout() time.Duration {
-	return step.Minutes(h.Model.TimeoutMinutes, step.DefaultTimeout)
+	return step.Minutes(h.Model.TimeoutMinutes, step.DefaultTimeout+h.Memo.Waits)
 }
 
 func (h *strategy) find(ctx context.Context) (*service.Service, error) {
@@ -155,8 +155,9 @@ func (h *strategy) move(ctx context.Context) (step.Result, error) {
 	}
 	move := h.moveOf(s, h.Memo.Target)
 	result, err := move.Advance(ctx)
-	if h.Model.TimeoutMinutes == nil && move.Waits > 0 {
-		h.Allow(step.DefaultTimeout + move.Waits)
+	if move.Waits > 0 {
+		h.Memo.Waits = move.Waits
+		h.Allow(h.timeout())
 	}
 	return result, err
 }
@@ -167,6 +168,7 @@ func (h *strategy) awaitOldTasks(ctx context.Context) (step.Result, error) {
 	if h.Memo.Mark.By == "" {
 		return step.Done, nil
 	}
+	h.Allow(h.timeout()) // The plan may have been made before the group's waits were known.
 	return service.AwaitTasksOn(ctx, h.Run, h.Model.Cluster, h.Model.Service, h.Memo.Target)
 }
 

@@ -3,7 +3,6 @@ package evacuation
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -15,16 +14,19 @@ import (
 	"cfn-ecs-capacity/internal/step"
 )
 
-// mostNamed is how many blocking services a message names.
-const mostNamed = 5
+const (
+	// mostNamed is how many blocking services a message names.
+	mostNamed = 5
+	// A page of services must fit one invocation, also when each of them takes a write.
+	surveyPage, movingPage = 50, 20
+)
 
 // Cursor is an evacuation's place in the cluster's services.
 type Cursor struct {
 	// Moving says that a whole survey has found nothing that blocks.
 	Moving bool `json:"moving,omitempty"`
-	// Page is the token of the current page, and After the last service of it that has been visited.
+	// Page is the token of the next page.
 	Page  string `json:"page,omitempty"`
-	After string `json:"after,omitempty"`
 	Tally Tally  `json:"tally,omitzero"`
 }
 
@@ -70,54 +72,48 @@ func count(services int) string {
 // survey visits every service of the cluster, over as many invocations as that takes: ListServices has no filter by
 // provider. It returns the tally once the result is Done.
 func (e *Evacuation) survey(ctx context.Context, cursor *Cursor, visit func(context.Context, *service.Service) error) (Tally, step.Result, error) {
-	more := step.More("looking through the services of the cluster %s", e.List.Cluster)
 	for {
-		in := &ecs.ListServicesInput{Cluster: &e.List.Cluster, MaxResults: aws.Int32(100)}
-		if cursor.Page != "" {
-			in.NextToken = &cursor.Page
-		}
-		page, err := e.API.ECS().ListServices(ctx, in)
+		// A page that is read again may hold other services, so it counts whole or not at all.
+		before := cursor.Tally
+		next, err := e.visitPage(ctx, cursor, visit)
 		if err != nil {
+			cursor.Tally = before
 			return Tally{}, step.Done, err
 		}
-		if finished, err := e.visitPage(ctx, cursor, page.ServiceArns, visit); err != nil || !finished {
-			return Tally{}, more, err
-		}
-		if cursor.Page, cursor.After = aws.ToString(page.NextToken), ""; cursor.Page == "" {
+		if cursor.Page = next; next == "" {
 			tally := cursor.Tally
 			cursor.Tally = Tally{}
 			return tally, step.Done, nil
 		}
 		if e.Tired() {
-			return Tally{}, more, nil
+			return Tally{}, step.More("looking through the services of the cluster %s", e.List.Cluster), nil
 		}
 	}
 }
 
-func (e *Evacuation) visitPage(ctx context.Context, cursor *Cursor, arns []string, visit func(context.Context, *service.Service) error) (bool, error) {
-	var names []string
-	for _, arn := range arns {
-		if name := awsapi.Name(arn); name > cursor.After {
-			names = append(names, name)
+// visitPage returns the token of the next page.
+func (e *Evacuation) visitPage(ctx context.Context, cursor *Cursor, visit func(context.Context, *service.Service) error) (string, error) {
+	in := &ecs.ListServicesInput{Cluster: &e.List.Cluster, MaxResults: aws.Int32(surveyPage)}
+	if cursor.Moving {
+		in.MaxResults = aws.Int32(movingPage)
+	}
+	if cursor.Page != "" {
+		in.NextToken = &cursor.Page
+	}
+	page, err := e.API.ECS().ListServices(ctx, in)
+	if err != nil {
+		return "", err
+	}
+	services, err := service.Describe(ctx, e.API, e.List.Cluster, page.ServiceArns)
+	if err != nil {
+		return "", err
+	}
+	for _, s := range services {
+		if err := visit(ctx, s); err != nil {
+			return "", err
 		}
 	}
-	slices.Sort(names)
-	for i, batch := range slices.Collect(slices.Chunk(names, 10)) {
-		if i > 0 && e.Tired() {
-			return false, nil
-		}
-		services, err := service.Describe(ctx, e.API, e.List.Cluster, batch)
-		if err != nil {
-			return false, err
-		}
-		for _, s := range services {
-			if err := visit(ctx, s); err != nil {
-				return false, err
-			}
-			cursor.After = s.Name
-		}
-	}
-	return true, nil
+	return aws.ToString(page.NextToken), nil
 }
 
 func ignoreGone(err error) error { return awsapi.Tolerate(err, fault.NotFound) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
@@ -61,7 +62,7 @@ func (a *Account) checkUnused(ctx context.Context) error {
 			if item.Err != nil {
 				return item.Err
 			}
-			if item.Value.Owns() || item.Value.Stage == resource.Claimed && !item.Value.Operation.Ended {
+			if item.Value.Owns() || item.Value.Stage == resource.Claimed && !item.Value.Operation.Ended && !item.Value.Operation.Abandoned(time.Now()) {
 				left = append(left, fmt.Sprintf("  %s %s (%s)", name, item.Name, item.Value.Owner))
 			}
 		}

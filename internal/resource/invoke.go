@@ -82,7 +82,7 @@ func serve(ctx context.Context, api *awsapi.Clients, t Type, req Request) (Respo
 	if req.Action == Read {
 		return s.read(ctx)
 	}
-	if err := s.join(ctx, req, state.Version != 0); err != nil {
+	if err := s.join(ctx, req); err != nil {
 		return Response{}, err
 	}
 	return s.proceed(ctx, req)
@@ -91,7 +91,7 @@ func serve(ctx context.Context, api *awsapi.Clients, t Type, req Request) (Respo
 func newSession(api *awsapi.Clients, t Type, state step.State, req Request) *Session {
 	s := &Session{
 		Run: step.NewRun(api, state), Action: req.Action, Owner: Owner{req.StackID, req.LogicalID}, StackTags: req.StackTags,
-		kind: t, token: Digest(req.Token), leases: map[string]*ledger.Lease{},
+		kind: t, resumed: state.Version != 0, token: Digest(req.Token), leases: map[string]*ledger.Lease{},
 	}
 	s.schema, _ = schema.For(t.TypeName())
 	s.props = declared(s.schema, req)
@@ -100,7 +100,7 @@ func newSession(api *awsapi.Clients, t Type, state step.State, req Request) *Ses
 }
 
 // join resumes the request's operation, or begins it.
-func (s *Session) join(ctx context.Context, req Request, resumed bool) error {
+func (s *Session) join(ctx context.Context, req Request) error {
 	record := s.Record()
 	switch {
 	case req.Token == "":
@@ -115,7 +115,7 @@ func (s *Session) join(ctx context.Context, req Request, resumed bool) error {
 			s.State = stored
 		}
 		return nil
-	case resumed || s.overtaken(req.Arrived):
+	case s.resumed || s.overtaken(req.Arrived):
 		return fault.New(fault.General, "this operation on %s %s has been overtaken by a later one, undone after its "+
 			"deadline, or released", s.schema.Name, s.ID)
 	}

@@ -36,7 +36,7 @@ type Request struct {
 	Context   json.RawMessage
 	NextToken string
 	// Arrived is when the request reached the front door. Zero means now. An operation that is slow to begin does not take
-	// over from one that began after it arrived, such as its own rollback.
+	// over from one that arrived after it, such as its own rollback.
 	Arrived time.Time
 	// Limit, when set, is the time by which the whole operation must have ended. Default timeouts shrink to fit it,
 	// and an explicit timeout that cannot fit is refused before any write.

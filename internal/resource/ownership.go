@@ -22,7 +22,7 @@ func (s *Session) begin(ctx context.Context, req Request) error {
 		return fault.New(fault.NotFound, "%s no longer belongs to this stack: it was gone, and %s made it anew",
 			s.ID, s.Record().Owner)
 	}
-	operation := Operation{Token: s.token, Action: s.Action, Started: s.Now(), NotBefore: s.settledAt()}
+	operation := Operation{Token: s.token, Action: s.Action, Started: req.Arrived.UTC(), NotBefore: s.settledAt()}
 	var err error
 	switch s.Action {
 	case Create:

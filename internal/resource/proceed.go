@@ -42,12 +42,12 @@ func (s *Session) proceed(ctx context.Context, req Request) (Response, error) {
 	if operation.Ended {
 		return s.repeatOutcome(ctx, handler, model)
 	}
+	// CloudFormation cleans up only after a create whose identifier it has been told, and may be cancelled at any moment.
+	if s.Action == Create && !s.resumed {
+		return s.hold(ctx, model, "starting", 0)
+	}
 	if early := operation.NotBefore.Sub(s.Now()); early > 0 {
-		if s.Step == "" {
-			s.Restart(early)
-		}
-		const reason = "waiting for the last change to show in AWS's reads"
-		return s.pause(ctx, model, &step.Pause{Reason: reason, Message: reason, Delay: early.Truncate(time.Second) + time.Second})
+		return s.hold(ctx, model, "waiting for the last change to show in AWS's reads", early)
 	}
 	if pause := s.advance(ctx, handler, model, req.Limit); pause != nil {
 		// A write that landed after its repetition, or after its opposite, would outlast the operation.
@@ -118,6 +118,14 @@ func (s *Session) addAttributes(ctx context.Context, handler Handler, model map[
 		}
 	}
 	return step.Done, nil
+}
+
+// hold pauses without running a step.
+func (s *Session) hold(ctx context.Context, model map[string]any, reason string, delay time.Duration) (Response, error) {
+	if s.Step == "" {
+		s.Restart(delay + time.Minute)
+	}
+	return s.pause(ctx, model, &step.Pause{Reason: reason, Message: reason, Delay: delay.Truncate(time.Second) + time.Second})
 }
 
 func (s *Session) pause(ctx context.Context, model map[string]any, pause *step.Pause) (Response, error) {

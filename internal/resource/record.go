@@ -16,6 +16,9 @@ import (
 const (
 	// tombstoneLife is how long a deleted resource's record stays, to answer a Delete that is sent again.
 	tombstoneLife = 24 * time.Hour
+	// claimLife is how long the record of a create that made nothing waits for its Delete. Without the record, that
+	// Delete would be taken for one of an imported resource.
+	claimLife = 2 * 365 * 24 * time.Hour
 	// abandonedAfter is the silence, past its deadline, after which nobody is taken to be driving an operation.
 	abandonedAfter = 5 * time.Minute
 	// remembered bounds a record's lists of earlier operations and owners.

@@ -29,6 +29,8 @@ type Session struct {
 	kind   Type
 	schema *schema.Schema
 	token  string
+	// resumed says that the request has a callback context.
+	resumed bool
 	// props is the declared model, typed, with its identifier.
 	props  map[string]any
 	item   *ledger.Item[Record]
@@ -138,9 +140,13 @@ func (s *Session) save(ctx context.Context) error {
 		}
 	}
 	record.Operation.SeenAt = s.Now()
-	s.item.Expires = time.Time{}
-	if record.Stage == Gone {
+	switch record.Stage {
+	case Gone:
 		s.item.Expires = s.Now().Add(tombstoneLife)
+	case Claimed:
+		s.item.Expires = s.Now().Add(claimLife)
+	case Creating, Live:
+		s.item.Expires = time.Time{}
 	}
 	err = ledger.Put(ctx, s.API, s.item)
 	s.unsaved = err != nil
