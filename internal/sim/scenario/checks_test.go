@@ -119,7 +119,8 @@ func TestEqualSeedsGiveEqualRuns(t *testing.T) {
 	s, err := Find("renamed-group-takes-every-service-with-own-provider")
 	require.NoError(t, err)
 	options := Options{Account: sim.Options{Seed: 7, SkipWire: true}}
-	assert.Equal(t, Run(s, options), Run(s, options))
+	first := Run(s, options)
+	assert.Equal(t, first, Run(s, options))
 }
 
 func TestLayersMerge(t *testing.T) {

@@ -199,7 +199,7 @@ func (t Template) withTeamTag(value string) Template {
 	return t.Set("Hosts", "Tags: [{Key: team, Value: %s, PropagateAtLaunch: true}]", value)
 }
 
-func tagChangeKeepsScaledSize(t T, w *World) {
+func tagChangeKeepsScaledSize(_ T, w *World) {
 	base := join(cluster(), capacity("Hosts", 2), serviceOn("Web", 36, nameOf("Hosts"))).Set("Hosts", "DesiredCapacity: 2")
 	w.Create("shop", base.withTeamTag("one"))
 

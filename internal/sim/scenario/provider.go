@@ -231,14 +231,15 @@ func providerDeleteIsBlocked(t T, w *World) {
 }
 
 func providerDeleteFreesStrangers(t T, w *World) {
-	w.Compute.SetImage("ami-1", compute.Image{NeverJoins: true})
-	w.Create("platform", join(cluster(), protectedNativeGroup("Hosts", 2)))
-	w.Create("provider", providerAlone())
-	w.attachByHand(nil, "hosts")
+	w.attachedOverNativeGroup(providerAlone(), 1)
+	w.Compute.SetImage("ami-2", compute.Image{NeverJoins: true})
+	w.Update("team", protectedNativeGroup("Hosts", 3).withImage("ami-2"))
 
 	w.Begin()
 	w.Delete("provider")
-	assert.Equal(t, map[bool]int{false: 2}, w.protection("hosts"))
+	assert.Equal(t, map[bool]int{false: 3}, w.protection("hosts"))
+	assert.Equal(t, map[string]int{"spare": 1}, w.tasksByGroup("web"))
+	w.Delete("team")
 }
 
 // Without managed scaling a provider can be in several clusters.
