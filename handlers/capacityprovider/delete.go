@@ -153,8 +153,13 @@ func (h *handler) unprotect(ctx context.Context, g *group.Live) (step.Result, er
 	switch {
 	case since < quiet:
 		return step.More("making sure that no host is protected again").After(quiet - since), nil
-	case at >= 0 && since < patience && !h.Expired():
+	case since >= patience || h.Expired():
+	case at >= 0:
+		h.Memo.Stirred = h.Now()
 		return step.Wait("%s is still %s", *g.Instances[at].InstanceId, g.Instances[at].LifecycleState), nil
+	case h.Now().Sub(h.Memo.Stirred) < quiet:
+		// Rebalancing replaces one instance at a time, and the group is still for a moment in between.
+		return step.More("making sure that no other instance launches").After(quiet), nil
 	}
 	return step.Done, nil
 }

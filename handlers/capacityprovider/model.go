@@ -46,8 +46,9 @@ type memo struct {
 	Drain      hosts.State     `json:"drain,omitzero"`
 	// Busy holds the instances on which a delete has found tasks.
 	Busy []string `json:"busy,omitempty"`
-	// Lifted is when a delete last lifted protection.
-	Lifted time.Time `json:"lifted,omitzero"`
+	// Lifted is when a delete last lifted protection, and Stirred when it last saw an instance come or go.
+	Lifted  time.Time `json:"lifted,omitzero"`
+	Stirred time.Time `json:"stirred,omitzero"`
 	// Protected holds the instances that the create protected, until it has succeeded.
 	Protected []string `json:"protected,omitempty"`
 	// Predecessor is the provider that this one took the group from.
