@@ -93,6 +93,11 @@ Resources:
               - dynamodb:PutItem
               - dynamodb:Query
             Resource: !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/ecs-capacity-ledger
+          - Sid: PublicImages
+            Effect: Allow
+            Action:
+              - ssm:GetParameters
+            Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}::parameter/aws/service/*
           - Sid: Read
             Effect: Allow
             Action:
@@ -105,6 +110,7 @@ Resources:
               - autoscaling:DescribeScalingActivities
               - autoscaling:DescribeScheduledActions
               - autoscaling:DescribeWarmPool
+              - cloudformation:DescribeStacks
               - cloudformation:ListStackResources
               - cloudwatch:DescribeAlarms
               - cloudwatch:GetMetricData

@@ -100,7 +100,7 @@ func (h *handler) syncHooks(ctx context.Context, g *group.Live) error {
 	for _, name := range slices.Sorted(maps.Keys(earlier)) {
 		// A put keeps the members that it leaves out, so a hook that loses one is made anew.
 		hook, kept := wanted[name]
-		if has, exists := live[name]; exists && (!kept || losesMember(has, hook)) {
+		if has, exists := live[name]; exists && (!kept || losesMember(earlier[name], hook) && losesMember(has, hook)) {
 			in := &autoscaling.DeleteLifecycleHookInput{AutoScalingGroupName: &g.Name, LifecycleHookName: &name}
 			if _, err := h.API.AutoScaling().DeleteLifecycleHook(ctx, in); err != nil {
 				return group.Raced(err)
@@ -124,9 +124,9 @@ func (h *handler) syncHooks(ctx context.Context, g *group.Live) error {
 	return nil
 }
 
-func losesMember(live, wanted types.LifecycleHookSpecification) bool {
+func losesMember(before, wanted types.LifecycleHookSpecification) bool {
 	lost := func(has, wants *string) bool { return aws.ToString(has) != "" && wants == nil }
-	return lost(live.NotificationMetadata, wanted.NotificationMetadata) || lost(live.NotificationTargetARN, wanted.NotificationTargetARN)
+	return lost(before.NotificationMetadata, wanted.NotificationMetadata) || lost(before.NotificationTargetARN, wanted.NotificationTargetARN)
 }
 
 // metrics returns whether the model collects all metrics, and those that it names, sorted.

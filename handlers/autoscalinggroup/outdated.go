@@ -94,12 +94,18 @@ func (h *handler) classify(ctx context.Context, g *group.Live) (current, outdate
 		}
 		t.templates = append(t.templates, spec)
 	}
-	candidates := slices.DeleteFunc(slices.Clone(serving), func(i types.Instance) bool { return !t.madeFrom(i) })
+	var base time.Time
+	if h.Reverting() {
+		// A rollback undoes the update. It does not replace what that found outdated, and failed to replace.
+		base = h.Record().Operation.Base.Truncate(time.Second)
+	}
+	candidates := slices.DeleteFunc(slices.Clone(serving), func(i types.Instance) bool { return base.IsZero() && !t.madeFrom(i) })
 	if t.machines, err = group.Machines(ctx, h.API, group.IDs(candidates)); err != nil {
 		return nil, nil, err
 	}
 	for _, instance := range serving {
-		if t.madeFrom(instance) && t.placed(instance) && t.typed(instance) {
+		launched := t.machines[*instance.InstanceId].Launched
+		if !launched.IsZero() && launched.Before(base) || t.madeFrom(instance) && t.placed(instance) && t.typed(instance) {
 			current = append(current, instance)
 		} else {
 			outdated = append(outdated, instance)

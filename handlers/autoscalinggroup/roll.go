@@ -54,7 +54,7 @@ func (h *handler) roll(ctx context.Context, g *group.Live) (step.Result, error) 
 func (h *handler) rollOn(ctx context.Context, g *group.Live, cursor *rollCursor) (step.Result, error) {
 	for {
 		if h.Memo.Drain.Draining() {
-			if result, err := h.drain(h.Memo.Sizing.Target).Advance(ctx, g); err != nil || result.Waiting() {
+			if result, err := h.drain(h.Memo.Sizing.hosts()).Advance(ctx, g); err != nil || result.Waiting() {
 				return result.Prefixed(fmt.Sprintf("%d outdated; draining: ", cursor.Outdated)).Advising(hosts.Advice), err
 			}
 			pause := time.Duration(aws.ToInt32(h.Model.rolling().PauseSeconds)) * time.Second
@@ -82,7 +82,7 @@ func (h *handler) nextBatch(ctx context.Context, g *group.Live, cursor *rollCurs
 			return step.Done, err
 		}
 	}
-	size, old := h.Memo.Sizing.Target, group.Count(outdated)
+	size, old := h.Memo.Sizing.hosts(), group.Count(outdated)
 	want := max(0, min(size-old+cursor.Surge, size, cursor.Ceiling-old))
 	if want > 0 {
 		if err := h.raise(ctx, g, want+old); err != nil {
@@ -111,7 +111,7 @@ func (h *handler) beginRoll(ctx context.Context, g *group.Live, cursor *rollCurs
 	if err := h.Memo.Hold.Suspend(ctx, h.Run, g, group.Rebalance); err != nil {
 		return err
 	}
-	size, serving := h.Memo.Sizing.Target, group.Count(g.Serving())
+	size, serving := h.Memo.Sizing.hosts(), group.Count(g.Serving())
 	surge := (max(size, outdated)**h.Model.rolling().MaxSurgePercent + 99) / 100
 	*cursor = rollCursor{
 		Begun: true, Surge: surge, Ceiling: max(size+surge, serving),

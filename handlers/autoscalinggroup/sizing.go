@@ -22,6 +22,8 @@ type sizing struct {
 	// Before is the desired capacity that the update found, and Target the one that it aims at.
 	Before int32 `json:"before"`
 	Target int32 `json:"target"`
+	// Excess is how many hosts had work beyond the desired capacity, kept by their protection. A roll replaces them too.
+	Excess int32 `json:"excess,omitempty"`
 	// Managed says that ECS scales the group, and so has the last word on its desired capacity.
 	Managed bool `json:"managed,omitempty"`
 	// Moved says that hosts have been added or removed, by this update or by one that it has taken over from.
@@ -29,6 +31,9 @@ type sizing struct {
 	// Raised is when this update first asked for more hosts.
 	Raised time.Time `json:"raised,omitzero"`
 }
+
+// hosts is how many hosts the update means to leave.
+func (s *sizing) hosts() int32 { return s.Target + s.Excess }
 
 // bounds returns the group's bounds after the update. One that the template does not change stays as it is, even if a
 // schedule has moved it.
@@ -76,6 +81,17 @@ func (h *handler) planSizes(ctx context.Context, g *group.Live) error {
 		plan.Target = *desired
 	}
 	plan.Target = min(max(plan.Target, minimum), maximum)
+	switch {
+	case plan.Target != plan.Before || h.newDesired() != nil && !inherits || h.Model.MaxSize < h.Previous.MaxSize:
+	case inherits:
+		plan.Excess = earlier.Excess
+	case group.Count(g.Serving()) > plan.Target && *h.Model.NewInstancesProtectedFromScaleIn:
+		loads, err := hosts.Weigh(ctx, h.API, h.Model.Cluster, g.Serving())
+		if err != nil {
+			return err
+		}
+		plan.Excess = max(loads.Busy()-plan.Target, 0)
+	}
 	h.Memo.Sizing = plan
 	return nil
 }
@@ -157,8 +173,12 @@ func (h *handler) settle(ctx context.Context, g *group.Live) (step.Result, error
 		if result, err := h.shrink(ctx, g, cursor, h.drain(*cursor.Limit), g.Serving()); err != nil || result.Waiting() {
 			return result, err
 		}
-		if g.Desired > *cursor.Limit {
-			desired = aws.Int32(min(max(*cursor.Limit, minimum), maximum))
+		size := *cursor.Limit
+		if plan.Excess > 0 {
+			size = plan.Target
+		}
+		if g.Desired > size {
+			desired = aws.Int32(min(max(size, minimum), maximum))
 		}
 	}
 	if err = h.Memo.Hold.Release(ctx, h.API, g, minimum, maximum, desired); err == nil {
@@ -172,7 +192,7 @@ func (h *handler) limit(ctx context.Context, g *group.Live, minimum, maximum int
 	plan := h.Memo.Sizing
 	switch {
 	case plan.Moved:
-		return h.needed(ctx, g, max(plan.Target, minimum), maximum)
+		return h.needed(ctx, g, max(plan.hosts(), minimum), max(maximum, plan.hosts()))
 	case !plan.Managed && h.newDesired() != nil:
 		return &plan.Target, nil
 	case maximum < g.Max:
@@ -245,7 +265,7 @@ func (h *handler) removeAdded(ctx context.Context) (step.Result, error) {
 		cursor, err := step.Cursor[shrinkCursor](h.Run)
 		if err == nil && cursor.Limit == nil {
 			_, maximum := h.Memo.Hold.Bounds(g)
-			cursor.Limit, err = h.needed(ctx, g, plan.Before, max(maximum, plan.Before))
+			cursor.Limit, err = h.needed(ctx, g, plan.Before+plan.Excess, max(maximum, plan.Before+plan.Excess))
 		}
 		if err != nil {
 			return step.Done, err

@@ -30,6 +30,11 @@ func (h *handler) checkDelete(ctx context.Context) error {
 	if h.Memo.Present {
 		h.Memo.Group = live.GroupARN
 	}
+	if h.Memo.RolledBack = record.Stage != resource.Live; !h.Memo.RolledBack && (h.Memo.Serving || h.Memo.Predecessor != nil) {
+		if h.Memo.RolledBack, err = h.RollingBack(ctx); err != nil {
+			return err
+		}
+	}
 	return h.forgetDeparted(ctx)
 }
 
@@ -96,7 +101,7 @@ func (h *handler) drain() *hosts.Drain {
 // releaseHosts lifts the scale-in protection that ECS leaves behind (aws/containers-roadmap#2814), on which a native
 // group's deletion would hang.
 func (h *handler) releaseHosts(ctx context.Context) (step.Result, error) {
-	if h.Record().Stage != resource.Live {
+	if h.Record().Stage != resource.Live || h.Memo.RolledBack && h.Memo.Serving {
 		return h.undoRepair(ctx)
 	}
 	if !h.Memo.Present || h.Memo.Predecessor != nil {
@@ -164,7 +169,7 @@ func (h *handler) unprotect(ctx context.Context, g *group.Live) (step.Result, er
 	return step.Done, nil
 }
 
-// undoRepair takes back the protection that a failed create gave.
+// undoRepair takes back the protection that the create gave, and otherwise leaves the group as it was found.
 func (h *handler) undoRepair(ctx context.Context) (step.Result, error) {
 	if len(h.Memo.Protected) == 0 || h.Memo.Predecessor != nil {
 		return step.Done, nil

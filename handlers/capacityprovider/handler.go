@@ -36,6 +36,7 @@ func (h *handler) Create() step.Plan {
 	return step.Plan{
 		{Name: "checking the group", Do: h.onGroup(h.checkNew)},
 		{Name: "checking that services can move", Do: h.checkServices},
+		{Name: "looking for tasks", Do: h.onGroup(h.noteServing)},
 		{Name: "detaching the old provider", Do: h.detachPredecessor},
 		{Name: "deleting the old provider", Do: h.deletePredecessor},
 		{Name: "repairing instances", Do: h.onGroup(h.repair)},
@@ -112,6 +113,15 @@ func (h *handler) checkNew(ctx context.Context, g *group.Live) (step.Result, err
 	return h.planHandover(ctx, holder)
 }
 
+// noteServing tells a group that is in use from one that came with the provider, and would go with it in a rollback.
+func (h *handler) noteServing(ctx context.Context, g *group.Live) (step.Result, error) {
+	result, err := hosts.Census{Run: h.Run, Busy: &h.Memo.Busy, First: true}.Take(ctx, group.IDs(g.Members()))
+	if err == nil && !result.Waiting() {
+		h.Memo.Serving, h.Memo.Busy = len(h.Memo.Busy) > 0, nil
+	}
+	return result, err
+}
+
 func (h *handler) repair(ctx context.Context, g *group.Live) (step.Result, error) {
 	if exposed := group.IDs(g.WithProtection(false)); h.settings().Protects() && h.Memo.Protected == nil && len(exposed) > 0 {
 		h.Memo.Protected = exposed
@@ -124,12 +134,9 @@ func (h *handler) repair(ctx context.Context, g *group.Live) (step.Result, error
 
 func (h *handler) create(ctx context.Context) (step.Result, error) {
 	result, err := provider.Create(ctx, h.Run, h.spec().Marked(h.Record().Mark))
-	switch {
-	case awsapi.Means(err, fault.AlreadyExists) && (h.Memo.Predecessor != nil || h.Memo.Protected != nil):
+	if awsapi.Means(err, fault.AlreadyExists) && (h.Memo.Predecessor != nil || h.Memo.Protected != nil) {
 		// AlreadyExists would tell the rollback that there is nothing to put back.
 		err = fault.Invalid("someone else has just made a capacity provider named %s: choose another Name", h.Model.Name)
-	case err == nil && !result.Waiting():
-		h.Memo.Protected = nil
 	}
 	return result, err
 }

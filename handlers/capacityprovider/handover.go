@@ -51,6 +51,16 @@ func (h *handler) planHandover(ctx context.Context, holder *provider.Live) (step
 	if err != nil {
 		return step.Done, err
 	}
+	for _, list := range lists {
+		item, err := ledger.Get[resource.Record](ctx, h.API, resource.Key("ClusterCapacityProvider", list.Cluster+"|"+holder.Name))
+		if err != nil {
+			return step.Done, err
+		}
+		if owner := item.Value.Owner; item.Value.Owns() && owner.StackID != h.Owner.StackID {
+			return step.Done, fault.Invalid("the capacity provider %s cannot be renamed, because its place in the cluster %s belongs "+
+				"to %s and would be lost: remove that first, or replace the group with the provider", holder.Name, list.Cluster, owner)
+		}
+	}
 	h.Memo.Predecessor = &predecessor{Spec: holder.Spec()}
 	for _, list := range lists {
 		h.Memo.Predecessor.Places = append(h.Memo.Predecessor.Places, place{list.Cluster, list.Default.Share(holder.Name)})
@@ -112,9 +122,10 @@ func (h *handler) deletePredecessor(ctx context.Context) (step.Result, error) {
 	return provider.Delete(ctx, h.Run, h.Memo.Predecessor.Name)
 }
 
-// forgetDeparted drops a predecessor that the stack has since cleaned up. One that is left is what a rollback wants back.
+// forgetDeparted drops the predecessor unless this is a rollback and the stack still has it.
 func (h *handler) forgetDeparted(ctx context.Context) error {
-	if h.Memo.Predecessor == nil {
+	if h.Memo.Predecessor == nil || !h.Memo.RolledBack {
+		h.Memo.Predecessor = nil
 		return nil
 	}
 	relatives, err := h.Predecessors(ctx)

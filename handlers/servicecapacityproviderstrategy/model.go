@@ -34,6 +34,8 @@ type memo struct {
 	Before cluster.Strategy `json:"before,omitempty"`
 	Target cluster.Strategy `json:"target,omitempty"`
 	Mark   service.Mark     `json:"mark,omitzero"`
+	// Earlier is the target that the last update found, for its rollback.
+	Earlier cluster.Strategy `json:"earlier,omitempty"`
 	// Waits is the time that the CodeDeploy deployment group adds to the default timeout.
 	Waits time.Duration `json:"waits,omitempty"`
 	// Placed is set once the placement strategies have been changed.

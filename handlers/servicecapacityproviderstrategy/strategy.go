@@ -98,6 +98,9 @@ func (h *strategy) moveOf(s *service.Service, target cluster.Strategy) *service.
 
 // check refuses what cannot work, and notes the target and what the service has now.
 func (h *strategy) check(ctx context.Context) (step.Result, error) {
+	if !h.Reverting() {
+		h.Memo.Earlier = h.Memo.Target
+	}
 	s, err := h.find(ctx)
 	if err != nil {
 		return step.Done, err
@@ -133,6 +136,9 @@ func (h *strategy) target(ctx context.Context) (cluster.Strategy, error) {
 		code = fault.Throttling // The change that would make this right may be on its way.
 	}
 	if h.Model.usesDefault() {
+		if earlier := h.rollbackTarget(); len(earlier) > 0 && !slices.ContainsFunc(earlier, func(e cluster.Entry) bool { return !list.Has(e.CapacityProvider) }) {
+			return earlier, nil
+		}
 		if !list.Default.Places() {
 			return nil, fault.New(code, "the cluster %s has no default strategy that can place tasks: give a provider a "+
 				"DefaultStrategy with a Weight, and make this resource depend on it", list.Cluster)
@@ -146,6 +152,14 @@ func (h *strategy) target(ctx context.Context) (cluster.Strategy, error) {
 		}
 	}
 	return h.Model.CapacityProviderStrategy, nil
+}
+
+// rollbackTarget returns the copy of the default that the service had. The default as it is now may be what failed.
+func (h *strategy) rollbackTarget() cluster.Strategy {
+	if !h.Reverting() {
+		return nil
+	}
+	return h.Memo.Earlier
 }
 
 func (h *strategy) move(ctx context.Context) (step.Result, error) {

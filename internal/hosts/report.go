@@ -94,8 +94,11 @@ func (d *Drain) blame(ctx context.Context, host *Host, work []types.Task) (strin
 	if at := slices.IndexFunc(running, standalone); at >= 0 {
 		return fmt.Sprintf("waits for the standalone task %s to end (Drain.StandaloneTasks: STOP would stop it)", describe(running[at])), nil
 	}
-	if protected, err := d.protected(ctx, host, running); protected != "" || err != nil {
-		return protected, err
+	// This only words a message, so an error must not fail the drain.
+	if protected, err := d.protected(ctx, host, running); err != nil {
+		d.API.Log.WarnContext(ctx, "cannot read task protection", "error", err.Error())
+	} else if protected != "" {
+		return protected, nil
 	}
 	name := ServiceOf(running[0])
 	count := len(slices.DeleteFunc(slices.Clone(running), func(task types.Task) bool { return ServiceOf(task) != name }))

@@ -26,6 +26,8 @@ type scope struct {
 var scopes = []scope{
 	{"Ledger", regexp.MustCompile(`^dynamodb:`),
 		"Resource: !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/" + ledger.Table},
+	// Auto Scaling resolves a launch template's "resolve:ssm:" image as the caller. Other parameters may be secrets.
+	{"PublicImages", regexp.MustCompile(`^ssm:`), "Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}::parameter/aws/service/*"},
 	// A group looks for its hosts, and a provider for its users, in every cluster.
 	{"Read", regexp.MustCompile(`:(Describe|List|Get|BatchGet)`), `Resource: "*"`},
 	{"Clusters", regexp.MustCompile(`^ecs:(PutClusterCapacityProviders|DeregisterContainerInstance)$`), "Resource: !Ref ClusterArns"},

@@ -139,7 +139,15 @@ func (s *Session) beginUpdate(ctx context.Context, req Request, operation *Opera
 	record := s.Record()
 	target := digestOf(s.props)
 	operation.From = digestOf(previous)
-	operation.Reverting = record.Operation.From == target && operation.From != target
+	last := record.Operation
+	if last.Reverting && last.succeeded() {
+		last.From = "" // Going back from a rollback is another attempt.
+	}
+	continuesRollback := last.Reverting && !last.succeeded() && last.From == operation.From
+	operation.Reverting = operation.From != target && (last.From == target || continuesRollback)
+	if operation.Base = operation.Started; (operation.Reverting || record.Partial) && !last.Base.IsZero() {
+		operation.Base = last.Base
+	}
 	// The rollback of an update that never wrote has no size or bound to put back.
 	operation.Idle = !record.Partial && record.Stage == Live && digestOf(record.Model) == target
 	if s.Owner.StackID != "" {

@@ -97,6 +97,9 @@ type Operation struct {
 	// From is a digest of the model that an update started from; Reverting says that it goes back to such a model.
 	From      string `json:"from,omitempty"`
 	Reverting bool   `json:"reverting,omitempty"`
+	// Base is when the resource was last as its template said: the start of the first update since, or of the one that
+	// this one reverts.
+	Base time.Time `json:"base,omitzero"`
 	// Idle says that an update has nothing to change as far as the template goes.
 	Idle bool `json:"idle,omitempty"`
 	// Release says that a delete leaves the resource in AWS.
@@ -125,6 +128,8 @@ func (o Operation) Undone() bool {
 
 // Failure is why the operation failed, or nil.
 func (o Operation) Failure() *fault.Error { return o.Progress.Failure }
+
+func (o Operation) succeeded() bool { return o.Ended && o.Failure() == nil }
 
 // Abandoned reports whether the operation is unfinished and no stack is driving it. It stays true while Undo works.
 func (o Operation) Abandoned(now time.Time) bool {

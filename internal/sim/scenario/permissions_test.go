@@ -17,7 +17,9 @@ func TestEveryPermissionIsNeededByAScenario(t *testing.T) {
 	t.Parallel()
 	// The simulated account always has the service-linked role of ECS. In a real one that lacks it, ECS makes it on
 	// behalf of whoever creates a provider (registry schema of AWS::ECS::CapacityProvider).
-	needed := map[string][]string{"CapacityProvider": {"iam:CreateServiceLinkedRole"}}
+	// Nor does it resolve a launch template's image from Parameter Store, which Auto Scaling does as the caller (registry
+	// schema of AWS::AutoScaling::AutoScalingGroup).
+	needed := map[string][]string{"CapacityProvider": {"iam:CreateServiceLinkedRole"}, "AutoScalingGroup": {"ssm:GetParameters"}}
 	for _, s := range All() {
 		if !s.Fits(false) {
 			continue

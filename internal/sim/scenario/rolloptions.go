@@ -4,8 +4,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
-	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
-	cwtypes "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/stretchr/testify/assert"
@@ -73,9 +71,7 @@ func alarmFailsRoll(_ T, w *World) {
 
 	op := w.StartUpdate("shop", base.withImage("ami-2"))
 	w.During(op, "an old host has gone", func() bool { return w.images("hosts")["ami-1"] < fleet })
-	byHand[cloudwatch.SetAlarmStateOutput](w, &cloudwatch.SetAlarmStateInput{
-		AlarmName: new("errors"), StateValue: cwtypes.StateValueAlarm, StateReason: new("too many errors"),
-	})
+	w.fireAlarm()
 	w.Fails(w.Wait(op), stack.UpdateRollbackComplete, "alarm", "errors")
 	w.assertFleet("ami-1", sizes)
 }

@@ -70,6 +70,7 @@ func (s Scenario) Fits(custom bool) bool {
 func All() []Scenario {
 	return slices.Concat(
 		sharingScenarios(),
+		reversalScenarios(),
 		strategyScenarios(),
 		codeDeployScenarios(),
 		hostScenarios(),

@@ -14,14 +14,33 @@ import (
 // resourcePage is short on purpose: CloudFormation ends a page by its size in bytes, so no count can be relied on.
 const resourcePage = 5
 
+func (r *Runner) named(nameOrID string) (*Stack, error) {
+	stacks := r.Stacks()
+	at := slices.IndexFunc(stacks, func(s *Stack) bool { return s.Name == nameOrID || s.ID == nameOrID })
+	if at < 0 {
+		return nil, cloud.Errorf("ValidationError", "Stack with id %s does not exist", nameOrID)
+	}
+	return stacks[at], nil
+}
+
+// describeStack is DescribeStacks for one stack, as far as its status.
+func (r *Runner) describeStack(_ *cloud.Call, in *cloudformation.DescribeStacksInput) (*cloudformation.DescribeStacksOutput, error) {
+	s, err := r.named(aws.ToString(in.StackName))
+	if err != nil {
+		return nil, err
+	}
+	return &cloudformation.DescribeStacksOutput{
+		Stacks: []types.Stack{{StackName: new(s.Name), StackId: new(s.ID), StackStatus: types.StackStatus(s.Status)}},
+	}, nil
+}
+
 // listResources is ListStackResources, for a stack that has not been deleted.
 func (r *Runner) listResources(_ *cloud.Call, in *cloudformation.ListStackResourcesInput) (*cloudformation.ListStackResourcesOutput, error) {
-	name, stacks := aws.ToString(in.StackName), r.Stacks()
-	at := slices.IndexFunc(stacks, func(s *Stack) bool { return s.Name == name || s.ID == name })
-	if at < 0 {
-		return nil, cloud.Errorf("ValidationError", "Stack with id %s does not exist", name)
+	s, err := r.named(aws.ToString(in.StackName))
+	if err != nil {
+		return nil, err
 	}
-	all, start := r.summaries(stacks[at]), 0
+	all, start := r.summaries(s), 0
 	if in.NextToken != nil {
 		n, err := strconv.Atoi(*in.NextToken)
 		if err != nil || n < 0 {

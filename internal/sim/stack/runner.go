@@ -97,6 +97,7 @@ func New(g *cloud.Gateway, options Options) *Runner {
 	g.DefineQuirk(QuirkDuplicateRequest, "Every request to a custom resource's function arrives twice.")
 	g.Intercept(r.countCall)
 	cloud.Handle(g, "cloudformation", "ListStackResources", r.listResources, "StackName", "NextToken")
+	cloud.Handle(g, "cloudformation", "DescribeStacks", r.describeStack, "StackName")
 	if options.Steward != nil {
 		r.scheduleSteward()
 	}
