@@ -26,6 +26,9 @@ type Mark struct {
 	At int64  `json:"at,omitempty"`
 	// Deployment is the deployment's id, once known.
 	Deployment string `json:"id,omitempty"`
+	// Supersedes is the unfinished deployment of ours that was running then. Should the request be lost, that one must not
+	// be taken for someone else's and waited for.
+	Supersedes string `json:"supersedes,omitempty"`
 	// Stopped says that a later operation has asked CodeDeploy to roll the deployment back.
 	Stopped bool `json:"stopped,omitempty"`
 }
@@ -135,6 +138,9 @@ func (m *Move) othersDeployment() *types.Deployment {
 	if d == nil || d.RolloutState != types.DeploymentRolloutStateInProgress || m.marked(*d) || !m.Asked() && m.madeAtMark(*d) {
 		return nil
 	}
+	if aws.ToString(d.Id) == m.Mark.Supersedes {
+		return nil
+	}
 	return d
 }
 
@@ -176,6 +182,9 @@ func (m *Move) rollout() step.Result {
 func (m *Move) start(ctx context.Context, deploy func(context.Context) (string, error)) (step.Result, error) {
 	earlier := *m.Mark
 	*m.Mark = Mark{By: m.by(), At: m.Now().Unix()}
+	if d := m.Service.primary(); d != nil && d.RolloutState == types.DeploymentRolloutStateInProgress {
+		m.Mark.Supersedes = aws.ToString(d.Id)
+	}
 	if err := m.Save(ctx); err != nil {
 		*m.Mark = earlier
 		return step.Done, err
