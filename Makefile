@@ -21,7 +21,7 @@ CHOICES := -org '$(ORG)' $(if $(filter 1,$(YES)),-yes)
 RELEASE := $(WITH_TOOLS) go run ./internal/cmd/release $(CHOICES)
 
 .DEFAULT_GOAL := help
-.PHONY: help build demo test lint unit simulations fuzz contract install-test faults bench dist submit uninstall docs docs-check \
+.PHONY: help build demo test lint unit simulations fuzz contract install-test faults defects bench dist submit uninstall docs docs-check \
 	tools compile clean
 
 help: ## List the targets
@@ -86,6 +86,9 @@ install-test: compile $(PYTHON_TOOLS) ## Run make dist, submit and uninstall aga
 
 faults: ## Run every scenario under every fault
 	@go run ./internal/sim/cmd/faults
+
+defects: ## Show that the fault runs catch deliberate defects
+	@go run ./internal/sim/cmd/faults -defects all
 
 bench: ## Measure time, API calls, memory and cold start; writes _build/bench.json; ARGS=--profile shows each phase
 	go build $(LINK) -o _build/bench/registry ./cmd/registry
