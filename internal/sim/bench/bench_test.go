@@ -2,6 +2,9 @@ package bench
 
 import (
 	"encoding/json"
+	"go/build"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -72,6 +75,17 @@ func TestQuotaShareIsTheWorstMinute(t *testing.T) {
 	read("DescribeServices", 60, 500)
 	read("DescribeTasks", 70, 300)
 	assert.Equal(t, 0.5, m.quotaShare())
+}
+
+func TestTheEmptyHandlerHasTheSameClients(t *testing.T) {
+	clients := func(folder string) []string {
+		pkg, err := build.ImportDir(folder, 0)
+		require.NoError(t, err)
+		return slices.DeleteFunc(pkg.Imports, func(path string) bool { return !strings.Contains(path, "aws-sdk-go-v2/service/") })
+	}
+	ours := clients("../../awsapi")
+	assert.NotEmpty(t, ours)
+	assert.Equal(t, ours, clients("../cmd/bench/empty"))
 }
 
 func TestAMissIsReported(t *testing.T) {

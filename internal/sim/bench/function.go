@@ -119,11 +119,16 @@ func ColdStart(ctx context.Context, binary, empty string, rounds int) (ours, bas
 		}
 		times[which] = append(times[which], took)
 	}
-	return median(times[0]), median(times[1]), nil
+	account.Gateway.Locked(func() {
+		if calls := account.Gateway.Counts(); len(calls) > 0 {
+			err = fmt.Errorf("a cold start called %s, so the two did unlike work", calls[0].Operation)
+		}
+	})
+	return median(times[0]), median(times[1]), err
 }
 
 func firstAnswer(ctx context.Context, binary, endpoint, region string) (time.Duration, progress, error) {
-	create := request{action: "CREATE", properties: map[string]any{"Cluster": clusterName, "MinSize": "1"}}
+	create := request{action: "CREATE", properties: map[string]any{"AutoScalingGroupName": []string{blue}, "Cluster": clusterName}}
 	env, start := lambda.Offline(endpoint, region), time.Now()
 	f, err := lambda.Start(binary, env, nil)
 	if err != nil {

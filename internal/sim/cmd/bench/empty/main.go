@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/codedeploy"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
@@ -28,8 +29,9 @@ func (empty) List(r handler.Request) handler.ProgressEvent   { return succeed(r)
 func succeed(r handler.Request) handler.ProgressEvent {
 	cfg := aws.Config{Region: r.RequestContext.Region}
 	runtime.KeepAlive([]any{
-		applicationautoscaling.NewFromConfig(cfg), autoscaling.NewFromConfig(cfg), cloudwatch.NewFromConfig(cfg),
-		codedeploy.NewFromConfig(cfg), dynamodb.NewFromConfig(cfg), ec2.NewFromConfig(cfg), ecs.NewFromConfig(cfg),
+		applicationautoscaling.NewFromConfig(cfg), autoscaling.NewFromConfig(cfg), cloudformation.NewFromConfig(cfg),
+		cloudwatch.NewFromConfig(cfg), codedeploy.NewFromConfig(cfg), dynamodb.NewFromConfig(cfg),
+		ec2.NewFromConfig(cfg), ecs.NewFromConfig(cfg),
 	})
 	return handler.ProgressEvent{OperationStatus: handler.Success}
 }
