@@ -108,6 +108,13 @@ func (h *handler) beginRoll(ctx context.Context, g *group.Live, cursor *rollCurs
 	if err := h.checkAlarms(ctx); err != nil {
 		return err
 	}
+	if h.Memo.Sizing.Managed {
+		loads, err := hosts.Weigh(ctx, h.API, h.Model.Cluster, g.Serving())
+		if err != nil {
+			return err
+		}
+		h.Memo.Sizing.Tasks = loads.Tasks()
+	}
 	if err := h.Memo.Hold.Suspend(ctx, h.Run, g, group.Rebalance); err != nil {
 		return err
 	}

@@ -30,6 +30,8 @@ type sizing struct {
 	Moved bool `json:"moved,omitempty"`
 	// Raised is when this update first asked for more hosts.
 	Raised time.Time `json:"raised,omitzero"`
+	// Tasks is how many the hosts had, daemons apart, when a roll under managed scaling began.
+	Tasks int `json:"tasks,omitempty"`
 }
 
 // hosts is how many hosts the update means to leave.
@@ -209,7 +211,10 @@ func (h *handler) needed(ctx context.Context, g *group.Live, size, maximum int32
 		if err != nil {
 			return nil, err
 		}
-		size = max(size, loads.Busy())
+		// A failed roll has spread the same tasks over more hosts. Keeping all of those would grow the group for good.
+		if h.Failure == nil || loads.Tasks() > h.Memo.Sizing.Tasks {
+			size = max(size, loads.Busy())
+		}
 	}
 	return aws.Int32(min(size, maximum)), nil
 }

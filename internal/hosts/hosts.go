@@ -136,6 +136,15 @@ func (l Loads) Busy() int32 {
 	return busy
 }
 
+// Tasks estimates how many tasks the hosts have, daemons apart.
+func (l Loads) Tasks() int {
+	tasks := 0
+	for _, host := range l.hosts {
+		tasks += max(host.Load()-l.daemons, 0)
+	}
+	return tasks
+}
+
 // Emptiest chooses n of the candidates to leave, so that what remains of all the instances is spread evenly over zones,
 // and within that the least work has to move. Those that are not taking tasks anyway go first.
 func (l Loads) Emptiest(all, candidates []astypes.Instance, n int) []string {
