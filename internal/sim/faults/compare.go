@@ -25,11 +25,14 @@ func judgeCancel(scenario string, clean, control, faulty outcome) []string {
 	if !faulty.fired || faulty.rest == nil {
 		return unfinished(faulty)
 	}
-	// What the body has changed by hand fails the standing checks in the control too. A rollback may put drift back.
+	if faulty.stuckOnNativeGroup() {
+		return slices.DeleteFunc(faulty.failures, func(failure string) bool { return !harm.MatchString(failure) })
+	}
+	// What a body leaves half-done by hand fails the checks or the teardown in the control too. A rollback may put drift back.
 	byHand := drifted(control.failures)
 	problems := slices.DeleteFunc(slices.Clone(faulty.failures), func(failure string) bool {
 		name, _, drift := strings.Cut(failure, hasDrifted)
-		return drift && slices.Contains(byHand, name) || leftSuspended.MatchString(failure) && slices.Contains(control.failures, failure)
+		return drift && slices.Contains(byHand, name) || slices.Contains(control.failures, failure)
 	})
 	if r := faulty.rollback; r.Status != stack.UpdateRollbackComplete || len(r.Leaked) > 0 {
 		problems = append(problems, fmt.Sprintf("the rollback did not complete: %v; %v", r.Err(), r.Failures))
@@ -40,6 +43,13 @@ func judgeCancel(scenario string, clean, control, faulty outcome) []string {
 			restorable(control.rest, repacked, lasting), restorable(faulty.rest, repacked, lasting))...)
 	}
 	return append(problems, extraWork(thereAndBack(clean.work), faulty.work)...)
+}
+
+// stuckOnNativeGroup reports whether the rollback failed only to delete a new group of AWS's type, before any provider of
+// ours was on it. That type cannot delete protected instances (aws/aws-cdk#18179), and no handler had a chance to help.
+func (o outcome) stuckOnNativeGroup() bool {
+	leaked := o.rollback.Leaked
+	return !o.madeProvider && len(leaked) == 1 && leaked[0].Type == "AWS::AutoScaling::AutoScalingGroup"
 }
 
 // thereAndBack is the work of a whole update and of undoing it: a launch for each termination, and the reverse.
@@ -96,9 +106,11 @@ var lastingChanges = map[string][]string{
 }
 
 var (
-	leftSuspended = regexp.MustCompile(`^group \S+ is left with \w+ suspended$`)
-	versions      = regexp.MustCompile(`^versions=\d+`)
-	hostCounts    = regexp.MustCompile(`\d+ x |DesiredCapacity:\d+|desired=\d+`)
+	// spelledDefaults drops the values that a setting goes back to when it cannot be unset.
+	spelledDefaults = strings.NewReplacer(" CapacityRebalance:false", "", " DeletionProtection:none", "")
+	harm            = regexp.MustCompile(`task was killed|fell below its minimum|breaches of the handler contract`)
+	versions        = regexp.MustCompile(`^versions=\d+`)
+	hostCounts      = regexp.MustCompile(`\d+ x |DesiredCapacity:\d+|desired=\d+`)
 )
 
 // restorable leaves out what no rollback puts back. A launch template goes back by one more version. An imported
@@ -106,6 +118,7 @@ var (
 func restorable(state sim.Snapshot, repacked bool, lasting []string) sim.Snapshot {
 	kept := sim.Snapshot{}
 	for name, line := range state {
+		line = spelledDefaults.Replace(line)
 		switch kind, _, _ := strings.Cut(name, "/"); {
 		case kind == "item" || slices.Contains(lasting, kind):
 		case kind == "launch-template":

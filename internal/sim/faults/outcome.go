@@ -1,7 +1,9 @@
 package faults
 
 import (
+	"maps"
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/codedeploy"
@@ -28,6 +30,8 @@ type outcome struct {
 
 	// rollback is how the cancelled update ended.
 	rollback stack.Result
+	// madeProvider says that a handler has created a capacity provider since the latest update began.
+	madeProvider bool
 	// sizesAtRollback and sizesAtRest are the groups' sizes then.
 	sizesAtRollback, sizesAtRest map[string]compute.Sizes
 }
@@ -53,18 +57,23 @@ func startsDeployment(c *cloud.Call) bool {
 	return false
 }
 
-// mark matches the tag by which a create knows its own work. Its value comes from the request's token.
-var mark = regexp.MustCompile(`(ecs-capacity:created-by=)[0-9a-f]+`)
+// fromToken matches what comes from a request's token: the tag by which a create knows its own work, and the end of a
+// generated name.
+var fromToken = regexp.MustCompile(`(ecs-capacity:created-by=)[0-9a-f]+|(-)[0-9a-f]{12}\b`)
 
 func (o *outcome) comeToRest(w *scenario.World) {
 	w.Pass(restTime)
 	stats := w.Compute.Stats()
 	o.work[launches], o.work[terminations] = stats.Launches, stats.Terminations
-	o.rest, o.sizesAtRest = w.Snapshot(), sizes(w)
-	for name, line := range o.rest {
-		o.rest[name] = mark.ReplaceAllString(line, "${1}TOKEN")
+	o.rest, o.sizesAtRest = sim.Snapshot{}, sizes(w)
+	state := w.Snapshot()
+	for _, name := range slices.Sorted(maps.Keys(state)) {
+		// Two things whose names differ only in their tokens share a line, so that the second one shows.
+		o.rest[withoutTokens(name)] += withoutTokens(state[name])
 	}
 }
+
+func withoutTokens(text string) string { return fromToken.ReplaceAllString(text, "${1}${2}TOKEN") }
 
 func sizes(w *scenario.World) map[string]compute.Sizes {
 	all := map[string]compute.Sizes{}

@@ -40,16 +40,19 @@ func (s Selection) baselines() []Case {
 	return cases
 }
 
+// Size counts the faulty runs that a selection has: with every call struck, and with repeats left out.
+type Size struct{ All, Distinct int }
+
 // plan returns the cases to run, in a fixed order.
-func (s Selection) plan(baselines []*baseline) []job {
-	var jobs []job
+func (s Selection) plan(baselines []*baseline) (jobs []job, size Size) {
 	for _, b := range baselines {
 		jobs = append(jobs, s.candidates(b)...)
 	}
+	size = Size{len(jobs), len(jobs)}
 	if !s.Every {
-		jobs = sample(jobs, s.Runs)
+		jobs, size.Distinct = sample(jobs, s.Runs)
 	}
-	return slices.DeleteFunc(jobs, func(j job) bool { return draw("thin", j.Case)*float64(s.OneIn) >= 1 })
+	return slices.DeleteFunc(jobs, func(j job) bool { return draw("thin", j.Case)*float64(s.OneIn) >= 1 }), size
 }
 
 func (s Selection) candidates(b *baseline) []job {

@@ -104,6 +104,7 @@ func (r *run) onEvent(e stack.Event) {
 	case e.LogicalID != "":
 	case e.Status == stack.UpdateInProgress:
 		r.updates++
+		r.madeProvider = false
 		r.updateOf[e.Stack] = r.updates
 		if r.Kind == control && r.updates == r.At {
 			r.cancel(e.Stack)
@@ -207,6 +208,7 @@ func (r *run) onAnswer(c *cloud.Call, output any, err error) {
 	r.trace.answer(c, output, err)
 	if c.Principal.Product && c.Write && err == nil {
 		r.ledger.note(c)
+		r.madeProvider = r.madeProvider || c.Operation == "CreateCapacityProvider"
 		if startsDeployment(c) {
 			r.work[deployments]++
 		}

@@ -33,6 +33,7 @@ func (v Violation) String() string {
 
 // Sweep is a selection's clean runs, made, and its faulty runs, planned.
 type Sweep struct {
+	Size      Size
 	baselines []*baseline
 	jobs      []job
 }
@@ -49,7 +50,7 @@ func Plan(s Selection) (*Sweep, error) {
 		return true
 	})
 	sound := slices.DeleteFunc(slices.Clone(sweep.baselines), func(b *baseline) bool { return b.check() != nil })
-	if sweep.jobs = s.plan(sound); len(sweep.jobs) == 0 && len(sound) == len(cases) {
+	if sweep.jobs, sweep.Size = s.plan(sound); len(sweep.jobs) == 0 && len(sound) == len(cases) {
 		return nil, errors.New("the selection has no place where its faults can strike")
 	}
 	return sweep, nil

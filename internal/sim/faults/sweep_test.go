@@ -41,8 +41,21 @@ func holds(t *testing.T, s Selection) map[Kind]int {
 	return runs
 }
 
+// long leaves a test out of the run under the race detector.
+func long(t *testing.T) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("too slow for -short")
+	}
+}
+
+func TestShortSlice(t *testing.T) {
+	holds(t, Selection{Seed: 1, OneIn: 8, Scenarios: named(small, "provider-attached-by-hand-is-left-alone", "target-tracking-policy-is-renamed")})
+}
+
 // The scenarios cover the five types and the steward between them.
 func TestQuickSlice(t *testing.T) {
+	long(t)
 	runs := holds(t, Selection{Seed: 1, OneIn: 20, Scenarios: named(
 		"second-stack-adds-and-removes-its-provider", "launch-type-service-gets-a-strategy-and-goes-back",
 		"image-roll-at-max-size", "renamed-provider-takes-over-its-group-with-native-group",
@@ -57,6 +70,7 @@ const small = "service-takes-a-later-cluster-default"
 var holder = regexp.MustCompile(`[A-Z2-7]{26}`)
 
 func TestShortcutsKeepTheCourseOfARun(t *testing.T) {
+	long(t)
 	sweep := planned(t, Selection{Seed: 2, OneIn: 60, Scenarios: named(small, "forced-scale-in-stops-standalone-tasks")})
 	require.NotEmpty(t, sweep.jobs)
 	for _, j := range sweep.jobs {
@@ -160,8 +174,8 @@ func TestTheJudgeSeesDifferencesAndExtraWork(t *testing.T) {
 	}, judge(clean, outcome{fired: true, rest: sim.Snapshot{"group/blue": "b"}, work: work{launches: 3, deployments: 1}}))
 }
 
-func TestLastingChangesNameScenarios(t *testing.T) {
-	for name := range lastingChanges {
+func TestListedScenariosExist(t *testing.T) {
+	for _, name := range slices.AppendSeq(slices.Clone(mainScenarios), maps.Keys(lastingChanges)) {
 		_, err := scenario.Find(name)
 		assert.NoError(t, err)
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"cfn-ecs-capacity/internal/sim/compute"
+	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/stack"
 )
 
@@ -131,7 +132,14 @@ func providerUpdateFails(_ T, w *World, l layout) {
 	w.Create("shop", base)
 
 	w.Begin()
-	w.Compute.FailProviderUpdate("hosts", reason)
+	// ECS fails this change however often it is sent: a handler whose reply was lost may send it again.
+	w.Gateway.Intercept(func(c *cloud.Call) cloud.Fault {
+		in, ok := c.Input.(*ecs.UpdateCapacityProviderInput)
+		if ok && *in.AutoScalingGroupProvider.ManagedScaling.TargetCapacity == 80 {
+			w.Compute.FailProviderUpdate("hosts", reason)
+		}
+		return cloud.Fault{}
+	})
 	w.Fails(w.TryUpdate("shop", l.settings(base, "ManagedScaling: {TargetCapacity: 80}")), stack.UpdateRollbackComplete, "hosts", reason)
 	w.assertSettings("ENABLED", 100, 1, 10000, 300)
 

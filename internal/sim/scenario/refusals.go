@@ -1,6 +1,8 @@
 package scenario
 
 import (
+	"time"
+
 	"github.com/stretchr/testify/assert"
 
 	"cfn-ecs-capacity/internal/sim/stack"
@@ -70,6 +72,7 @@ func externalService(id string) Template {
 func providerBlockIsFixed(from, to Template) func(T, *World) {
 	return func(t T, w *World) {
 		w.Create("shop", join(cluster(), from))
+		w.Pass(5 * time.Minute) // For that long after a put in doubt, a rollback would put the cluster's list again.
 
 		w.Begin()
 		w.Fails(w.TryUpdate("shop", join(cluster(), to)), stack.UpdateRollbackComplete, "CapacityProvider")

@@ -8,14 +8,14 @@ func All() []Defect {
 			File: "internal/cluster/apply.go",
 			Old:  "func (b *board) lease(holder string, now time.Time) bool {\n",
 			New:  "func (b *board) lease(holder string, now time.Time) bool {\nb.Holder = \"\"\n",
-			Args: "-sweep=false", Symptom: "no association is lost",
+			Args: "-sweep=false -histories 40", Symptom: "no association is lost",
 		},
 		{
 			Name: "stale-list-trusted", What: "a read of the provider list is put back although it contradicts a recent write",
 			File: "internal/cluster/board.go",
 			Old:  "func (b *board) doubt(list *List) string {\n",
 			New:  "func (b *board) doubt(list *List) string {\nif list != nil { return \"\" }\n",
-			Args: "-sweep=false", Symptom: "no association is lost",
+			Args: "-sweep=false -histories 40", Symptom: "no association is lost",
 		},
 		{
 			Name: "terminate-on-task-count", What: "a host goes when no task is meant to run, though some are still stopping",
@@ -43,7 +43,7 @@ func All() []Defect {
 			File: "internal/service/move.go",
 			Old:  "{ return m.Mark.By == m.by() }",
 			New:  "{ return false }",
-			Args: "-scenario ^launch-type-service-gets -fault stale,kill -door registry -every", Symptom: "eployments",
+			Args: "-scenario ^launch-type-service-gets -fault stale,kill -door registry -every", Symptom: "extra deployments|scenario/strategy.go",
 		},
 		{
 			Name: "intent-after-the-write", What: "a suspended process is noted only after the call that suspends it",

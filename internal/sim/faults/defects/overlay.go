@@ -60,7 +60,7 @@ func (d Defect) Catch(ctx context.Context, root, sound string) (evidence string,
 }
 
 func (d Defect) try(ctx context.Context, program string) (string, error) {
-	output, err := exec.CommandContext(ctx, program, append(strings.Fields(d.Args), "-limit", "3")...).CombinedOutput()
+	output, err := exec.CommandContext(ctx, program, append(strings.Fields(d.Args), "-limit", "2")...).CombinedOutput()
 	return string(output), err
 }
 

@@ -1,0 +1,43 @@
+package faults
+
+import (
+	"regexp"
+	"testing"
+)
+
+// Each test here strikes every place that matches, so it goes on to cover its bug when the calls are renumbered.
+func strike(t *testing.T, scenario string, door Door, kind Kind, at string) {
+	long(t)
+	t.Parallel()
+	holds(t, Selection{
+		Seed: 1, Every: true, Scenarios: named(scenario), Doors: []Door{door}, Kinds: []Kind{kind}, Places: regexp.MustCompile(at),
+	})
+}
+
+func TestRollbackStopsACustomReplacementThatHasClaimedNothingYet(t *testing.T) {
+	strike(t, "renamed-service-has-its-scaling-in-the-same-update", Custom, Cancel, "")
+}
+
+func TestRollbackStopsACustomReplacementThatIsAboutToCreate(t *testing.T) {
+	strike(t, "renamed-group-is-rolled-back-with-separate-resources", Custom, Overtake, "^ecs:CreateCapacityProvider")
+}
+
+func TestCustomAssociationRollsBackWhileItsRenamedProviderIsAway(t *testing.T) {
+	strike(t, "renamed-provider-takes-over-its-group-with-native-group", Custom, Cancel, "ClusterCapacityProvider UPDATE")
+}
+
+func TestUpdateOutwaitsAWriteThatLandsLate(t *testing.T) {
+	strike(t, "image-whose-daemon-fails-drains-nothing", Registry, Late, "^autoscaling:SuspendProcesses")
+}
+
+func TestUpdateThatKeepsTheAssociationNeverPutsTheList(t *testing.T) {
+	strike(t, "released-capacity-goes-back-to-native-types-with-own-provider", Registry, Kill, "^dynamodb:PutItem by AutoScalingGroup UPDATE")
+}
+
+func TestRollbackSupersedesItsStuckDeploymentAfterAFailedRequest(t *testing.T) {
+	strike(t, "rollback-supersedes-our-stuck-deployment", Registry, Error, "^ecs:UpdateService")
+}
+
+func TestDelayedUndoOfARollKeepsNoSurgeHost(t *testing.T) {
+	strike(t, "roll-blocked-by-a-batch-task-is-rolled-back", Registry, Kill, "^ecs:UpdateContainerInstancesState.*Reactivate")
+}
