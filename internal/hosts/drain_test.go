@@ -227,6 +227,9 @@ func TestHostsThatNeverLookVacantStillGo(t *testing.T) {
 }
 
 func TestReadsStayUnderHalfOfTheQuota(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes 500 hosts to reach the limit")
+	}
 	s := newSite(t, 500)
 	s.distort = freeEarly
 	var reads []time.Time
