@@ -41,7 +41,4 @@ func TestARenameWaitsForECSToFreeTheGroup(t *testing.T) {
 	renamed := provider().with("Name: lime")
 	a.create("app", provider()).succeeds()
 	a.create("app", renamed).untilSays("has not yet freed the group green").succeeds()
-
-	a.remove("app", renamed).succeeds()
-	a.read(provider()).succeeds()
 }

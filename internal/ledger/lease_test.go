@@ -9,6 +9,7 @@ import (
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/ledger"
+	"cfn-ecs-capacity/internal/sim/stored"
 )
 
 func (s store) acquire(name, who string) *ledger.Lease {
@@ -49,3 +50,5 @@ func TestALateReleaseLeavesTheNextHoldersLease(t *testing.T) {
 		assert.Nil(s, s.acquire("blue", "third"))
 	})
 }
+
+func TestLeasesOfVersion1OpenWhole(t *testing.T) { stored.Open[ledger.Holder](t, "lease") }

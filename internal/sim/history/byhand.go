@@ -13,7 +13,6 @@ import (
 	"cfn-ecs-capacity/internal/group"
 	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/compute"
-	"cfn-ecs-capacity/internal/sim/stack"
 )
 
 const (
@@ -227,10 +226,10 @@ func (w *world) drainHost(t *team, n *design, d dice) {
 	}
 }
 
-// forceOut deletes a leaked group of AWS's type, hosts and all.
-func (w *world) forceOut(r stack.Resource) {
+// forceOut deletes a group of AWS's type, hosts and all.
+func (w *world) forceOut(name string) {
 	byHand[autoscaling.DeleteAutoScalingGroupOutput](w, &autoscaling.DeleteAutoScalingGroupInput{
-		AutoScalingGroupName: &r.PhysicalID, ForceDelete: new(true),
+		AutoScalingGroupName: &name, ForceDelete: new(true),
 	})
 }
 

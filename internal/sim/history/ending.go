@@ -165,6 +165,11 @@ func (w *world) tearDown() {
 	w.tearingDown = true
 	w.removeVisitors()
 	w.stopJobs()
+	for _, t := range w.teams {
+		if t.unprovided && t.last.Layout == native {
+			w.forceOut(t.last.Group()) // AWS's own type cannot delete protected hosts.
+		}
+	}
 	// One team's tasks may be on another's hosts, and have nowhere else to go until their own stack has been deleted.
 	for _, last := range []bool{false, true} {
 		for _, t := range w.teams {
@@ -191,7 +196,7 @@ func (w *world) tearDown() {
 func (w *world) removeLeaked(t *team) (err error) {
 	t.leaked = slices.DeleteFunc(t.leaked, func(r stack.Resource) bool {
 		if !ours(&r) {
-			w.forceOut(r)
+			w.forceOut(r.PhysicalID)
 			return true
 		}
 		response := w.complete(w.request(resource.Delete, "", &r))

@@ -19,6 +19,9 @@ var (
 )
 
 func TestRandomHistories(t *testing.T) {
+	if testing.Short() {
+		*count = 1
+	}
 	for seed := *first; seed < *first+*count; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()

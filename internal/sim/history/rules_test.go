@@ -72,6 +72,9 @@ func misdeeds() map[string]misdeed {
 }
 
 func TestTheRulesCatchAMisdeed(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it plays nine histories")
+	}
 	h, err := Parse("0s:create:ant:0 20m:doom:bee:0")
 	require.NoError(t, err)
 	require.Nil(t, Play(h).Breach)

@@ -29,6 +29,8 @@ type team struct {
 	asked, finished int
 	// leaked holds what a cleanup has given up on.
 	leaked []stack.Resource
+	// unprovided says that the create of its provider failed, which leaves the hosts as protected as it found them.
+	unprovided bool
 	// edited says that the group may differ from the template through no fault of the handlers.
 	edited bool
 }
@@ -71,7 +73,7 @@ func (w *world) create(t *team, n design) {
 		w.remove(t)
 	}
 	if w.runner.Stack(t.name) == nil && len(t.leaked) == 0 {
-		t.edited = false
+		t.edited, t.unprovided = false, false
 		w.deploy(t, n, w.runner.StartCreate)
 	}
 }
@@ -122,6 +124,8 @@ func (w *world) remove(t *team) stack.Result {
 func (w *world) account(t *team, result stack.Result) {
 	t.leaked = append(t.leaked, result.Leaked...)
 	w.report.Results = append(w.report.Results, result)
+	t.unprovided = t.unprovided || t.deployed == nil &&
+		slices.ContainsFunc(result.Failures, func(e stack.Event) bool { return e.LogicalID == "Provider" && e.Status == stack.CreateFailed })
 	switch result.Status {
 	case stack.RollbackFailed, stack.UpdateRollbackFailed, stack.DeleteFailed:
 	case stack.DeleteComplete, stack.RollbackComplete:

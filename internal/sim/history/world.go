@@ -10,6 +10,7 @@ import (
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/sim"
+	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/compute"
 	"cfn-ecs-capacity/internal/sim/stack"
 	"cfn-ecs-capacity/internal/steward"
@@ -68,6 +69,13 @@ func Play(h History) Report { return newWorld(h, false).play(h) }
 
 // Trace is Play with a timeline.
 func Trace(h History) Report { return newWorld(h, true).play(h) }
+
+// Watch is Play with an observer of every call.
+func Watch(h History, observer cloud.Observer) Report {
+	w := newWorld(h, false)
+	w.Gateway.Observe(observer)
+	return w.play(h)
+}
 
 func (w *world) play(h History) Report {
 	defer w.Close()

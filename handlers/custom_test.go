@@ -1,0 +1,63 @@
+package handlers_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	dbtypes "github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cfn-ecs-capacity/internal/sim/cloud"
+	"cfn-ecs-capacity/internal/sim/stack"
+)
+
+// Faults that random histories have found between the Custom:: door and the handlers.
+
+func TestACancelledCustomUpdateThatStartsLateDoesNotOverrideItsRollback(t *testing.T) {
+	a := newAccount(t)
+	require.NoError(t, a.runner.Create("app", group().stack(t)).Err())
+	a.pass(time.Minute)
+	a.spoil("PutItem", 1, cloud.Fault{Kind: cloud.PauseAfter, Delay: 40 * time.Second})
+	update := a.runner.StartUpdate("app", group().with("MaxSize: 8").stack(t))
+	a.pass(5 * time.Second)
+
+	require.NoError(t, a.runner.Cancel("app"))
+	require.Equal(t, stack.UpdateRollbackComplete, update.Wait().Status)
+	a.pass(10 * time.Minute)
+	assert.Equal(t, 4, a.sizes("red").Max)
+}
+
+func storesAnswer(c *cloud.Call) bool {
+	in, ok := c.Input.(*dynamodb.PutItemInput)
+	return ok && strings.Contains(in.Item["data"].(*dbtypes.AttributeValueMemberS).Value, `"answer"`)
+}
+
+func TestACustomCreateThatNeverAnswersIsClearedUp(t *testing.T) {
+	for name, last := range map[string]func(*cloud.Call) bool{
+		"dying in its first write": func(c *cloud.Call) bool { return c.Operation == "CreateAutoScalingGroup" },
+		"dying before it uploads":  storesAnswer,
+	} {
+		t.Run(name, func(t *testing.T) {
+			a := newAccount(t)
+			before := a.Snapshot()
+			// After that call the function dies whenever Lambda runs it again, until Lambda gives up.
+			var died time.Time
+			a.Gateway.Intercept(func(c *cloud.Call) cloud.Fault {
+				if died.IsZero() && last(c) {
+					died = c.At
+				}
+				if c.At.Sub(died) < 30*time.Minute {
+					return cloud.Fault{Kind: cloud.KillAfter}
+				}
+				return cloud.Fault{}
+			})
+			result := a.runner.Create("app", group().stack(t))
+			require.Equal(t, stack.RollbackComplete, result.Status)
+			require.Contains(t, result.Reason, "ServiceTimeout")
+			assert.Empty(t, before.Diff(a.Snapshot()))
+		})
+	}
+}

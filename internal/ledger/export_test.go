@@ -1,0 +1,4 @@
+package ledger
+
+// Holder is a lease's stored value.
+type Holder = holder
