@@ -100,7 +100,8 @@ func TestTheLimitCapsADeadline(t *testing.T) {
 
 func TestAStepThatHasFinishedIsNotTimedOut(t *testing.T) {
 	d := newDriver(t)
-	d.invoke(Plan{{Name: "draining", Do: always(Wait("a task runs"), nil)}})
+	_, failure := d.invoke(Plan{{Name: "draining", Do: always(Wait("a task runs"), nil)}})
+	require.Nil(t, failure)
 	d.loop.Wait(nil, 24*time.Hour)
 	pause, failure := d.invoke(Plan{{Name: "draining", Do: always(Done, nil)}})
 	assert.Nil(t, pause)
@@ -137,8 +138,9 @@ func TestASlowInvocationYieldsBetweenSteps(t *testing.T) {
 
 func TestAStepOfAnotherReleaseIsRefused(t *testing.T) {
 	d := newDriver(t)
-	d.invoke(Plan{{Name: "old name", Do: always(Wait("busy"), nil)}})
-	_, failure := d.invoke(Plan{{Name: "new name", Do: always(Done, nil)}})
+	_, failure := d.invoke(Plan{{Name: "old name", Do: always(Wait("busy"), nil)}})
+	require.Nil(t, failure)
+	_, failure = d.invoke(Plan{{Name: "new name", Do: always(Done, nil)}})
 	assert.ErrorContains(t, failure, `the step "old name", which this release does not have`)
 }
 

@@ -20,7 +20,7 @@ func (w *world) logf(format string, args ...any) {
 	}
 	line, lines := fmt.Sprintf(format, args...), w.report.Timeline
 	if len(lines) == 0 || !strings.HasSuffix(lines[len(lines)-1], line) {
-		w.report.Timeline = append(lines, w.Loop.Now().Format("15:04:05.0 ")+line)
+		w.report.Timeline = append(w.report.Timeline, w.Loop.Now().Format("15:04:05.0 ")+line)
 	}
 }
 
