@@ -58,6 +58,7 @@ func (w *world) awaitRest() {
 		now, unfinished := w.Loop.Now(), w.unfinished("")
 		switch {
 		case unfinished == "" && len(w.raging()) == 0 && now.Sub(w.lastWrite) >= quiet && now.Sub(began) >= glance:
+			w.stirred = false
 			return
 		case now.Sub(began) < limit:
 		case unfinished != "":

@@ -43,7 +43,9 @@ func (w *world) observe(c *cloud.Call, _ any, err error) {
 
 func (w *world) judgeWrite(c *cloud.Call) {
 	w.lastWrite = w.Loop.Now()
-	if w.repeating && c.Principal.Name == directCaller {
+	// The steward may begin a drain at any time, and an update rightly calls that off.
+	w.stirred = w.stirred || c.Principal.Name == "steward"
+	if w.repeating && !w.stirred && c.Principal.Name == directCaller {
 		w.broken(RepeatWritesNothing, "it called %s", c.Action())
 	}
 	switch in := c.Input.(type) {

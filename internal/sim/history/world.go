@@ -58,6 +58,8 @@ type world struct {
 	// lastWrite is when this project last wrote to AWS, and repeating says that direct calls must not.
 	lastWrite              time.Time
 	repeating, tearingDown bool
+	// stirred says that the steward has written since the account was found at rest.
+	stirred bool
 
 	tracing bool
 	breach  *Breach
