@@ -146,13 +146,16 @@ func (h *handler) createMissingProvider(ctx context.Context, g *group.Live) (ste
 	return h.createProvider(ctx)
 }
 
-func (h *handler) updateProvider(ctx context.Context, g *group.Live) (step.Result, error) {
-	before, now := cmp.Or(h.Previous.CapacityProvider, h.own()), h.own()
-	if now.Protects() && !before.Protects() && h.Elapsed() < awsapi.Settle {
-		if err := group.Protect(ctx, h.API, g.Name, g.WithProtection(false), true); err != nil {
-			return step.Done, err
-		}
+// protectForProvider protects the hosts that are already there, before ECS is asked to manage their protection.
+func (h *handler) protectForProvider(ctx context.Context, g *group.Live) error {
+	if before := cmp.Or(h.Previous.CapacityProvider, h.own()); before.Protects() || !h.own().Protects() {
+		return nil
 	}
+	return group.Protect(ctx, h.API, g.Name, g.WithProtection(false), true)
+}
+
+func (h *handler) updateProvider(ctx context.Context, g *group.Live) (step.Result, error) {
+	before := cmp.Or(h.Previous.CapacityProvider, h.own())
 	result, err := provider.Update(ctx, h.Run, h.providerSpec(), tags.Wanted(h.PreviousStackTags, before.Tags))
 	// Once ECS no longer lifts protection, nobody would. With more hosts than desired, lifting it would terminate some.
 	if err == nil && !result.Waiting() && before.Protects() && !*h.Model.NewInstancesProtectedFromScaleIn && group.Count(g.Serving()) <= g.Desired {

@@ -115,6 +115,9 @@ func (h *handler) configure(ctx context.Context, g *group.Live) (step.Result, er
 			return step.Done, err
 		}
 	}
+	if err := h.protectForProvider(ctx, g); err != nil {
+		return step.Done, err
+	}
 	return h.attach(ctx, g)
 }
 

@@ -3,6 +3,7 @@ package hosts
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -192,7 +193,30 @@ func (d *Drain) Reactivate(ctx context.Context, g *group.Live) (step.Result, err
 			return step.Done, err
 		}
 	}
-	return d.open(ctx, staying)
+	if result, err := d.open(ctx, staying); err != nil || result.Waiting() {
+		return result, err
+	}
+	return d.finishEscorts(ctx, g)
+}
+
+// finishEscorts sees out the hosts that were terminated before the drain was called off, and then forgets the drain. It
+// does not wait long for one that a lifecycle hook holds.
+func (d *Drain) finishEscorts(ctx context.Context, g *group.Live) (step.Result, error) {
+	const patience = 5 * time.Minute
+	for _, id := range d.State.IDs() {
+		e := d.State.Hosts[id]
+		if g == nil || e.Flags&escorted == 0 || g.Instance(id) != nil && !group.Leaving(*g.Instance(id)) {
+			continue
+		}
+		if err := d.escort(ctx, g.Name, id, g.Instance(id)); err != nil {
+			return step.Done, err
+		}
+		if e.Flags&escorted != 0 && d.State.age(e.Left, d.Now()) < patience {
+			return step.Wait("%s is terminating, and is still registered", id).After(awsapi.Settle), nil
+		}
+	}
+	*d.State = State{}
+	return step.Done, nil
 }
 
 func (d *Drain) open(ctx context.Context, ids []string) (step.Result, error) {
@@ -213,6 +237,5 @@ func (d *Drain) open(ctx context.Context, ids []string) (step.Result, error) {
 			delete(d.State.Hosts, host.ID)
 		}
 	}
-	*d.State = State{}
 	return step.Done, nil
 }

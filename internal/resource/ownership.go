@@ -150,6 +150,8 @@ func (s *Session) beginUpdate(ctx context.Context, req Request, operation *Opera
 	}
 	// The rollback of an update that never wrote has no size or bound to put back.
 	operation.Idle = !record.Partial && record.Stage == Live && digestOf(record.Model) == target
+	// Nor has that of an update which was cancelled before it began, and left no trace.
+	operation.Reverting = operation.Reverting || operation.Idle && operation.From != target
 	if s.Owner.StackID != "" {
 		record.Owner = s.Owner
 	}

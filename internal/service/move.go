@@ -108,14 +108,14 @@ func (m *Move) Advance(ctx context.Context) (step.Result, error) {
 	unseen := m.Now().Sub(m.Mark.time()) < lostAfter
 	switch ours := s.deployment(m.marked); {
 	case m.Started() && ours != nil && ours.RolloutState == types.DeploymentRolloutStateFailed:
-		return step.Done, m.undone(ours)
+		return step.Done, m.undone(ctx, ours)
 	case s.Strategy().Equal(m.Target):
 		return m.rollout(), nil
 	case m.Asked() && unseen && ours == nil:
 		return step.Wait("ECS does not show the deployment of the service %s yet", s.Name), nil
 	case m.Started():
 		// A circuit breaker leaves a steady service behind, so steadiness proves nothing.
-		return step.Done, m.undone(ours)
+		return step.Done, m.undone(ctx, ours)
 	case m.othersDeployment() != nil:
 		return step.Wait("the service %s is in the middle of someone else's deployment, %s", s.Name, aws.ToString(s.primary().Id)), nil
 	}
@@ -144,7 +144,11 @@ func (m *Move) othersDeployment() *types.Deployment {
 	return d
 }
 
-func (m *Move) undone(ours *types.Deployment) error {
+// undone saves first, so that the rollback waits until its reads show what ECS has already taken back.
+func (m *Move) undone(ctx context.Context, ours *types.Deployment) error {
+	if err := m.Save(ctx); err != nil {
+		return err
+	}
 	reason := m.Service.Trouble(m.Mark.time())
 	if ours != nil && ours.RolloutState == types.DeploymentRolloutStateFailed {
 		reason = aws.ToString(ours.RolloutStateReason) + " " + reason

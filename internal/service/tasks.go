@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
@@ -16,6 +17,8 @@ type taskCursor struct {
 	// Stopping says that the tasks meant to run have been seen, and those meant to stop are next.
 	Stopping bool    `json:"stopping,omitempty"`
 	Page     *string `json:"page,omitempty"`
+	// Again is when the second look may begin. A stale list misses a task that has just been told to stop.
+	Again time.Time `json:"again,omitzero"`
 }
 
 // AwaitTasksOn is done when every task of the service that has not stopped is on a provider of the strategy.
@@ -25,6 +28,9 @@ func AwaitTasksOn(ctx context.Context, run *step.Run, clusterName, name string, 
 		return step.Done, err
 	}
 	for !run.Tired() {
+		if left := cursor.Again.Sub(run.Now()); left > 0 {
+			return step.More("making sure that the old tasks of the service %s have stopped", name).After(left), nil
+		}
 		in := &ecs.ListTasksInput{Cluster: &clusterName, ServiceName: &name, NextToken: cursor.Page}
 		if cursor.Stopping {
 			in.DesiredStatus = types.DesiredStatusStopped
@@ -34,14 +40,20 @@ func AwaitTasksOn(ctx context.Context, run *step.Run, clusterName, name string, 
 			return step.Done, err
 		}
 		straggler, err := firstOutside(ctx, run.API, clusterName, page.TaskArns, strategy)
+		if straggler != nil {
+			cursor.Again = time.Time{}
+		}
 		if err != nil || straggler != nil {
 			return awaitTask(straggler, name), err
 		}
-		if cursor.Page = page.NextToken; aws.ToString(cursor.Page) == "" {
-			if cursor.Stopping {
-				return step.Done, nil
-			}
-			*cursor = taskCursor{Stopping: true}
+		switch cursor.Page = page.NextToken; {
+		case aws.ToString(cursor.Page) != "":
+		case !cursor.Stopping:
+			cursor.Stopping, cursor.Page = true, nil
+		case cursor.Again.IsZero():
+			*cursor = taskCursor{Again: run.Now().Add(awsapi.Settle / 2)}
+		default:
+			return step.Done, nil
 		}
 	}
 	return step.More("looking through the tasks of the service %s", name), nil

@@ -13,7 +13,7 @@ import (
 const (
 	// Mark holds the token of the create that made a group or provider.
 	Mark = "ecs-capacity:created-by"
-	// Move, with the value "never", keeps a service from being moved.
+	// Move keeps a service from being moved, when its value is "never".
 	Move = "ecs-capacity:move"
 	// ECSManaged lets ECS act on a group and count its instances (ECS Developer Guide, "Automatically manage Amazon ECS
 	// capacity with cluster auto scaling").

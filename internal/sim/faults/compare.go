@@ -34,15 +34,18 @@ func judgeCancel(scenario string, clean, control, faulty outcome) []string {
 		name, _, drift := strings.Cut(failure, hasDrifted)
 		return drift && slices.Contains(byHand, name) || slices.Contains(control.failures, failure)
 	})
-	if r := faulty.rollback; r.Status != stack.UpdateRollbackComplete || len(r.Leaked) > 0 {
+	if r := faulty.rollback; r.Status != stack.UpdateRollbackComplete && scenario != nothingToRollBack || len(r.Leaked) > 0 {
 		problems = append(problems, fmt.Sprintf("the rollback did not complete: %v; %v", r.Err(), r.Failures))
 	}
+	spares := sparesRemoved(control, faulty)
 	if len(byHand) == 0 {
-		repacked, lasting := repacked(control, faulty), lastingChanges[scenario]
+		repacked, lasting := spares > 0, lastingChanges[scenario]
 		problems = append(problems, differences("the account without the update",
 			restorable(control.rest, repacked, lasting), restorable(faulty.rest, repacked, lasting))...)
 	}
-	return append(problems, extraWork(thereAndBack(clean.work), faulty.work)...)
+	allowed := thereAndBack(clean.work)
+	allowed[terminations] += spares
+	return append(problems, extraWork(allowed, faulty.work)...)
 }
 
 // stuckOnNativeGroup reports whether the rollback failed only to delete a new group of AWS's type, before any provider of
@@ -78,18 +81,22 @@ func drifted(failures []string) []string {
 	return names
 }
 
-// repacked reports whether the rollback gave every group its size back, and managed scaling has since lowered one. It
-// does so when the tasks that moved have landed on fewer hosts.
-func repacked(control, faulty outcome) bool {
-	lowered := false
+// sparesRemoved counts the hosts that managed scaling has removed since a rollback that gave every group its size back.
+// It does so when the tasks that moved have landed on fewer hosts.
+func sparesRemoved(control, faulty outcome) int {
+	lowered := 0
 	for name, then := range faulty.sizesAtRollback {
 		if then != control.sizesAtRollback[name] {
-			return false
+			return 0
 		}
-		lowered = lowered || faulty.sizesAtRest[name].Desired < then.Desired
+		lowered += int(max(then.Desired-faulty.sizesAtRest[name].Desired, 0))
 	}
 	return lowered
 }
+
+// nothingToRollBack is the scenario whose resource has been deleted by hand. The handler contract makes every update
+// of it fail with NotFound, a rollback's too.
+const nothingToRollBack = "what-was-deleted-by-hand-has-drifted-and-deletes"
 
 // lastingChanges names, by scenario, the kinds of thing that differ after a rollback through no fault of a handler.
 var lastingChanges = map[string][]string{

@@ -41,3 +41,19 @@ func TestRollbackSupersedesItsStuckDeploymentAfterAFailedRequest(t *testing.T) {
 func TestDelayedUndoOfARollKeepsNoSurgeHost(t *testing.T) {
 	strike(t, "roll-blocked-by-a-batch-task-is-rolled-back", Registry, Kill, "^ecs:UpdateContainerInstancesState.*Reactivate")
 }
+
+func TestHostsAreProtectedForTheProviderAfterAFailedRequest(t *testing.T) {
+	strike(t, "unprotected-provider-makes-an-unprotected-group", Registry, Error, "^autoscaling:SetInstanceProtection")
+}
+
+func TestStrategyOutwaitsOldTasksThatAStaleListMisses(t *testing.T) {
+	strike(t, "codedeploy-service-gets-a-strategy", Registry, Stale, "^ecs:ListTasks")
+}
+
+func TestRollbackDoesNotRepeatWhatTheCircuitBreakerHasDone(t *testing.T) {
+	strike(t, "circuit-breaker-fails-a-new-strategy", Registry, Stale, "^ecs:DescribeServices by ServiceCapacityProviderStrategy DELETE")
+}
+
+func TestRollbackOfAnUpdateThatNeverBeganRollsNothing(t *testing.T) {
+	strike(t, "rollback-does-not-finish-the-roll-that-failed", Custom, Cancel, "")
+}

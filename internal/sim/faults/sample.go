@@ -27,7 +27,7 @@ var mainScenarios = strings.Fields(`
 	rollback-supersedes-our-stuck-deployment
 	group-scales-out-and-back-in-with-own-provider whole-stack-deletes-unattended-with-own-provider
 	drain-blocked-by-no-room-fails-and-keeps-the-host lower-max-size-drains-the-surplus hosts-that-cannot-launch-fail-the-create
-	tag-change-keeps-the-size-that-scaling-chose
+	three-hour-drain-resumes-and-completes tag-change-keeps-the-size-that-scaling-chose
 	image-roll-moves-each-task-once-with-own-provider image-that-never-joins-drains-nothing
 	renamed-group-takes-every-service-with-own-provider renamed-group-is-rolled-back-with-own-provider
 	renamed-provider-takes-over-its-group-with-native-group provider-settings-change-in-place-with-separate-resources

@@ -13,6 +13,7 @@ import (
 
 	"cfn-ecs-capacity/handlers"
 	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/resource"
 	"cfn-ecs-capacity/internal/schema"
 	"cfn-ecs-capacity/internal/sim/cloud"
@@ -82,7 +83,13 @@ func (w *World) list(name string) []string {
 	s, _ := schema.For(name)
 	principal := cloud.Principal{Name: name + "/LIST", Product: true, Actions: s.Permissions(string(resource.List))}
 	env := awsapi.Env{Config: w.Gateway.Config(principal), Clock: w.Loop, Log: slog.New(slog.DiscardHandler)}
-	response := handlers.Invoke(context.Background(), env, resource.Request{Action: resource.List, Type: "Org::ECS::" + name})
+	request := resource.Request{Action: resource.List, Type: "Org::ECS::" + name}
+	response := handlers.Invoke(context.Background(), env, request)
+	// List cannot answer "in progress", so CloudFormation repeats it after a retriable failure.
+	for retry := 0; retry < 3 && fault.Code(response.Code).Transient(); retry++ {
+		w.Pass(10 * time.Second)
+		response = handlers.Invoke(context.Background(), env, request)
+	}
 	require.Equal(w.t, resource.Success, response.Status, response.Message)
 	var ids []string
 	for _, model := range response.Models {

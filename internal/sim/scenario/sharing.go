@@ -153,7 +153,9 @@ func associationWaitsForItsService(t T, w *World) {
 
 	w.Begin()
 	result := w.Delete("app")
-	w.Says(result, "web")
+	// A service that has been deleted is no longer listed, so a late start cannot name it.
+	w.Says(result, "blue", "in use")
+	assert.Greater(t, result.Took, 8*time.Minute)
 	assert.Empty(t, result.Failures)
 	assert.Empty(t, w.providers())
 }
@@ -201,8 +203,9 @@ func oneStackWinsTheSameProvider(t T, w *World) {
 	entry := association("Blue", "blue")
 
 	w.Begin()
-	byName := w.StartCreate("by-name", entry.Set("Blue", "DefaultStrategy: {Weight: 1}"))
-	byARN := w.StartCreate("by-arn", entry.Set("Blue", "Cluster: %q, DefaultStrategy: {Weight: 2}", w.clusterARN()))
+	entries := map[string]Template{"by-name": entry, "by-arn": entry.Set("Blue", "Cluster: %q", w.clusterARN())}
+	byName := w.StartCreate("by-name", entries["by-name"].Set("Blue", "DefaultStrategy: {Weight: 1}"))
+	byARN := w.StartCreate("by-arn", entries["by-arn"].Set("Blue", "DefaultStrategy: {Weight: 2}"))
 	winner, loser, weight := w.Wait(byName), w.Wait(byARN), 1
 	if !winner.Completed() {
 		winner, loser, weight = loser, winner, 2
@@ -212,4 +215,8 @@ func oneStackWinsTheSameProvider(t T, w *World) {
 	w.Delete(loser.Stack)
 	assert.Equal(t, []string{"blue"}, w.providers())
 	assert.Equal(t, shares{"blue": {Weight: weight}}, w.defaultStrategy())
+
+	// Either may win. Whichever did still owns the entry, and the story ends the same way.
+	w.Update(winner.Stack, entries[winner.Stack].Set("Blue", "DefaultStrategy: {Weight: 3}"))
+	assert.Equal(t, shares{"blue": {Weight: 3}}, w.defaultStrategy())
 }
