@@ -38,7 +38,7 @@ demo: ## Show native types and these types on a simulated account (needs only Go
 
 # The contract suites mostly wait, so the other checks run beside them.
 test: ## Run every check; installs its pinned tools into .tools/
-	@$(MAKE) --no-print-directory -j4 $(if $(filter output-sync,$(.FEATURES)),--output-sync=target) \
+	@$(MAKE) --no-print-directory -j8 $(if $(filter output-sync,$(.FEATURES)),--output-sync=target) \
 		contract unit simulations lint docs-check install-test fuzz
 	@echo "All checks passed."
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"io"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -17,7 +18,10 @@ import (
 // The account has no ledger, so a run that reaches AWS fails and one that is off does not.
 func TestTheBinaryTakesItsModeFromTheEnvironment(t *testing.T) {
 	binary := filepath.Join(t.TempDir(), "bootstrap")
-	out, err := exec.CommandContext(t.Context(), "go", "build", "-o", binary, ".").CombinedOutput()
+	// These are the Makefile's flags: any others would compile the SDK once more.
+	build := exec.CommandContext(t.Context(), "go", "build", "-trimpath", "-buildvcs=false", "-tags", "lambda.norpc", "-o", binary, ".")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	out, err := build.CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	account := sim.New(sim.Options{Start: time.Now(), NoLedger: true})
 	defer account.Close()

@@ -39,7 +39,7 @@ func TestCallingOffADrainStillDeregistersAHostThatWentWithoutItsAgent(t *testing
 		host, err := hosts.Lookup(t.Context(), s.clients(), "shop", []string{id})
 		require.NoError(t, err)
 		if host[id].Load() == 0 && len(s.Compute.Tasks("shop", "slow")) == 1 {
-			s.Compute.SetAgentConnected(id, false)
+			require.NoError(t, s.Compute.SetAgentConnected(id, false))
 		}
 		return s.Compute.Stats().Terminations > 0
 	})

@@ -89,7 +89,7 @@ func sparesRemoved(control, faulty outcome) int {
 		if then != control.sizesAtRollback[name] {
 			return 0
 		}
-		lowered += int(max(then.Desired-faulty.sizesAtRest[name].Desired, 0))
+		lowered += max(then.Desired-faulty.sizesAtRest[name].Desired, 0)
 	}
 	return lowered
 }

@@ -14,6 +14,9 @@ import (
 
 // The other direction, an action that is needed and not listed, fails the scenario that needs it.
 func TestEveryPermissionIsNeededByAScenario(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs a run of every scenario")
+	}
 	t.Parallel()
 	// The simulated account always has the service-linked role of ECS. In a real one that lacks it, ECS makes it on
 	// behalf of whoever creates a provider (registry schema of AWS::ECS::CapacityProvider).

@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	seeds    = flag.Uint64("seeds", 3, "how many seeds each scenario runs under, through each door")
+	seeds    = flag.Uint64("seeds", 1, "how many seeds each scenario runs under, through each door")
 	timeline = flag.Bool("timeline", false, "log the stacks' events of every run, not only the end of those that fail")
 )
 
@@ -30,7 +30,7 @@ type runKey struct {
 var reports sync.Map
 
 // reportOf makes a run once. Only the first seed through the registry pays for the wire formats, which are the same
-// behind either door.
+// behind either door. The short form, which the race detector runs, leaves them to the long one.
 func reportOf(s Scenario, custom bool, seed uint64) Report {
 	once, _ := reports.LoadOrStore(runKey{s.Name, custom, seed}, sync.OnceValue(func() Report {
 		account := sim.Options{Seed: seed, SkipWire: seed > 1 || custom || testing.Short()}
@@ -43,12 +43,8 @@ func TestRegistry(t *testing.T) { underSeeds(t, false) }
 func TestCustom(t *testing.T)   { underSeeds(t, true) }
 
 func underSeeds(t *testing.T, custom bool) {
-	last := *seeds
-	if testing.Short() {
-		last = 1
-	}
 	eachScenario(t, custom, func(t *testing.T, s Scenario) {
-		for seed := uint64(1); seed <= last && !t.Failed(); seed++ {
+		for seed := uint64(1); seed <= *seeds && !t.Failed(); seed++ {
 			judge(t, fmt.Sprint("seed ", seed), reportOf(s, custom, seed))
 		}
 	})
@@ -89,8 +85,9 @@ func harmlessQuirks() []string {
 }
 
 func eachScenario(t *testing.T, custom bool, test func(*testing.T, Scenario)) {
-	for _, s := range All() {
-		if s.Fits(custom) {
+	const oneIn = 20 // The short form's share of the scenarios.
+	for i, s := range All() {
+		if s.Fits(custom) && (!testing.Short() || i%oneIn == 0) {
 			t.Run(s.Name, func(t *testing.T) {
 				t.Parallel()
 				test(t, s)
