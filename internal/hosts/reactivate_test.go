@@ -33,12 +33,14 @@ func (s *site) repeat(state *hosts.State, method func(*hosts.Drain, context.Cont
 func TestCallingOffADrainStillDeregistersAHostThatWentWithoutItsAgent(t *testing.T) {
 	s := newSite(t, 1)
 	id := s.Compute.Hosts("old")[0].InstanceID
+	connected := true
 	var state hosts.State
 	state.Add(s.Loop.Now(), id)
 	s.repeat(&state, (*hosts.Drain).Advance, func() bool {
 		host, err := hosts.Lookup(t.Context(), s.clients(), "shop", []string{id})
 		require.NoError(t, err)
-		if host[id].Load() == 0 && len(s.Compute.Tasks("shop", "slow")) == 1 {
+		if connected && host[id].Load() == 0 && len(s.Compute.Tasks("shop", "slow")) == 1 {
+			connected = false
 			require.NoError(t, s.Compute.SetAgentConnected(id, false))
 		}
 		return s.Compute.Stats().Terminations > 0
