@@ -1,0 +1,72 @@
+package scenario
+
+import (
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/stretchr/testify/assert"
+
+	"cfn-ecs-capacity/internal/sim"
+	"cfn-ecs-capacity/internal/sim/stack"
+)
+
+func play(t *testing.T, allow Allowance, body func(T, *World)) {
+	t.Helper()
+	t.Parallel()
+	judge(t, "seed 1", Run(Scenario{Name: t.Name(), Allow: allow, Body: body}, Options{Account: sim.Options{Seed: 1, SkipWire: true}}))
+}
+
+func TestRenameIsRefusedWhileAnotherStackOwnsAnAssociation(t *testing.T) {
+	play(t, Allowance{}, func(t T, w *World) {
+		platform := join(cluster(), group("Hosts", 0))
+		w.Create("platform", platform.With(provider("Provider", "blue", "Hosts")))
+		w.Create("team", association("Blue", "blue"))
+
+		w.Begin()
+		w.Fails(w.TryUpdate("platform", platform.With(provider("Provider", "green", "Hosts"))), stack.UpdateRollbackComplete, "blue", "team")
+		assert.Empty(t, w.Writes())
+		assert.Equal(t, []string{"blue"}, w.providers())
+	})
+}
+
+func TestRollbackReturnsToTheCopyOfTheDefaultThatTheServiceHad(t *testing.T) {
+	play(t, movedService(), func(t T, w *World) {
+		pools := join(cluster(), pool("Blue", 2), pool("Green", 0))
+		w.Create("platform", pools.Set("Blue", "DefaultStrategy: {Weight: 1}"))
+		w.Create("app", serviceOn("Web", 2, "blue"))
+		follower := strategy("blue").Set("Strategy", "CapacityProviderStrategy: null, UseClusterDefault: true, TimeoutMinutes: 10")
+		w.Create("move", follower)
+		w.Update("platform", pools.Set("Green", "DefaultStrategy: {Weight: 1}"))
+
+		w.Begin()
+		w.Fails(w.TryUpdate("move", follower.Set("Strategy", "TimeoutMinutes: 11")), stack.UpdateRollbackComplete, "web")
+		assert.Equal(t, only("blue"), w.service("web").Strategy)
+	})
+}
+
+func TestAdoptionKeepsAHookThatHasMoreThanTheTemplateSays(t *testing.T) {
+	play(t, Allowance{}, func(t T, w *World) {
+		w.Create("platform", join(cluster(), nativeGroup("Hosts", 0)))
+		byHand[autoscaling.PutLifecycleHookOutput](w, &autoscaling.PutLifecycleHookInput{
+			AutoScalingGroupName: new("hosts"), LifecycleHookName: new("flush"), NotificationMetadata: new("theirs"),
+			LifecycleTransition: new("autoscaling:EC2_INSTANCE_TERMINATING"),
+		})
+
+		w.Begin()
+		w.Create("team", resources(`
+Hosts:
+  Type: Org::ECS::AutoScalingGroup
+  Properties:
+    AutoScalingGroupName: hosts
+    AdoptExisting: true
+    Cluster: shop
+    MinSize: 0
+    MaxSize: 10
+    VPCZoneIdentifier: [subnet-a]
+    LaunchTemplate: {LaunchTemplateId: %s, Version: "1"}
+    LifecycleHookSpecificationList:
+      - {LifecycleHookName: flush, LifecycleTransition: "autoscaling:EC2_INSTANCE_TERMINATING"}`,
+			*w.describeGroup("hosts").LaunchTemplate.LaunchTemplateId))
+		assert.Zero(t, w.Writes()["autoscaling:DeleteLifecycleHook"])
+	})
+}
