@@ -28,6 +28,8 @@ const (
 	// Settle is how long a read may be expected to lag behind a write. AWS gives no bound, so whatever must not go
 	// wrong does not rest on this alone.
 	Settle = 10 * time.Second
+	// LostAfter is how long a write must leave no trace before it counts as never made.
+	LostAfter = CallTimeout + 2*Settle
 )
 
 // Clients are the AWS clients of one invocation, each made when first used. They are not safe for concurrent use.

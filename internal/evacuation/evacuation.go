@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"time"
 
+	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/cluster"
 	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/ledger"
@@ -173,7 +174,7 @@ func (e *Evacuation) advance(ctx context.Context, key string, move *service.Move
 	}
 	tally.add(cmp.Or(result.Reason, "the service "+move.Service.Name+" is leaving"))
 	// A service that has been deleted meanwhile is leaving too.
-	return ignoreGone(err)
+	return awsapi.Tolerate(err, fault.NotFound)
 }
 
 // plan returns the move of a service, or why there is none.

@@ -8,8 +8,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 
-	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/service"
 	"cfn-ecs-capacity/internal/step"
 )
@@ -115,5 +113,3 @@ func (e *Evacuation) visitPage(ctx context.Context, cursor *Cursor, visit func(c
 	}
 	return aws.ToString(page.NextToken), nil
 }
-
-func ignoreGone(err error) error { return awsapi.Tolerate(err, fault.NotFound) }

@@ -17,17 +17,13 @@ import (
 	"cfn-ecs-capacity/internal/step"
 )
 
-const (
-	// lostAfter is how long a termination must not show before it counts as never made.
-	lostAfter = awsapi.CallTimeout + 2*awsapi.Settle
-	// ManagedHook is the lifecycle hook of ECS's managed draining.
-	ManagedHook = "ecs-managed-draining-termination-hook"
-)
+// ManagedHook is the lifecycle hook of ECS's managed draining.
+const ManagedHook = "ecs-managed-draining-termination-hook"
 
 // inDoubt reports whether the instance was told to go and the group's read does not show it.
 func (d *Drain) inDoubt(g *group.Live, id string) bool {
 	e, instance := d.State.Hosts[id], g.Instance(id)
-	return !d.Release && e.Left != 0 && instance != nil && !group.Leaving(*instance) && d.State.age(e.Left, d.Now()) < lostAfter
+	return !d.Release && e.Left != 0 && instance != nil && !group.Leaving(*instance) && d.State.age(e.Left, d.Now()) < awsapi.LostAfter
 }
 
 // seeOut sorts the instances into those that are staying and those that have gone, and forgets the latter once no read

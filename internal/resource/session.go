@@ -85,10 +85,9 @@ func (s *Session) Predecessors(ctx context.Context) ([]*ledger.Item[Record], err
 	return slices.DeleteFunc(items, func(item *ledger.Item[Record]) bool { return item.Value.Created.After(s.Record().Created) }), err
 }
 
-// Touch announces a write. The clients call it before each of theirs; a step calls it before it asks someone else to
-// write. It proves that no later operation has taken over, and it records the step, so that a replay with an earlier
-// context does not go back to the checks that came before.
-func (s *Session) Touch(ctx context.Context) error {
+// touch announces a write, unless that has just been done. It proves that no later operation has taken over, and it
+// records the step, so that a replay with an earlier context does not go back to the checks that came before.
+func (s *Session) touch(ctx context.Context) error {
 	if s.fenced == s.Step && s.Now().Sub(s.fencedAt) < fenceAge {
 		return nil
 	}
@@ -116,7 +115,7 @@ func (s *Session) fence(ctx context.Context) (time.Time, error) {
 	if s.Action == Read {
 		return time.Time{}, fault.New(fault.Internal, "a read tried to write")
 	}
-	if err := s.Touch(ctx); err != nil {
+	if err := s.touch(ctx); err != nil {
 		return time.Time{}, err
 	}
 	limit := s.fencedAt.Add(fenceAge + awsapi.CallTimeout)

@@ -128,7 +128,7 @@ func (m *Move) deployThroughGroup(ctx context.Context) (step.Result, error) {
 	if m.Started() {
 		return m.follow(ctx)
 	}
-	if m.Asked() && m.Now().Sub(m.Mark.time()) < lostAfter {
+	if m.Asked() && m.Now().Sub(m.Mark.time()) < awsapi.LostAfter {
 		return step.Wait("CodeDeploy does not show the deployment of the service %s yet", m.Service.Name), nil
 	}
 	running, err := m.deployments(ctx, &codedeploy.ListDeploymentsInput{IncludeOnlyStatuses: unfinished})
@@ -171,7 +171,7 @@ func (m *Move) description() string { return m.signature() + "move to " + m.Targ
 
 func (m *Move) findLost(ctx context.Context) error {
 	recent, err := m.deployments(ctx, &codedeploy.ListDeploymentsInput{
-		CreateTimeRange: &types.TimeRange{Start: aws.Time(m.Mark.time().Add(-lostAfter))},
+		CreateTimeRange: &types.TimeRange{Start: aws.Time(m.Mark.time().Add(-awsapi.LostAfter))},
 	})
 	for _, d := range recent {
 		if strings.HasPrefix(aws.ToString(d.Description), m.signature()) {

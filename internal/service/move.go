@@ -15,9 +15,6 @@ import (
 	"cfn-ecs-capacity/internal/step"
 )
 
-// lostAfter is how long a request to deploy must leave no trace before it counts as never made.
-const lostAfter = awsapi.CallTimeout + 2*awsapi.Settle
-
 // Mark records that a deployment was asked for. Neither UpdateService nor CreateDeployment takes a client token, so it
 // is saved before the call, and a replay looks for that deployment instead of starting another.
 type Mark struct {
@@ -105,7 +102,7 @@ func (m *Move) Advance(ctx context.Context) (step.Result, error) {
 			m.Mark.Deployment = aws.ToString(d.Id)
 		}
 	}
-	unseen := m.Now().Sub(m.Mark.time()) < lostAfter
+	unseen := m.Now().Sub(m.Mark.time()) < awsapi.LostAfter
 	switch ours := s.deployment(m.marked); {
 	case m.Started() && ours != nil && ours.RolloutState == types.DeploymentRolloutStateFailed:
 		return step.Done, m.undone(ctx, ours)
@@ -126,7 +123,7 @@ func (m *Move) marked(d types.Deployment) bool { return aws.ToString(d.Id) == m.
 
 // madeAtMark recognises a deployment whose id was lost with the reply.
 func (m *Move) madeAtMark(d types.Deployment) bool {
-	return m.Mark.Deployment == "" && aws.ToTime(d.CreatedAt).Sub(m.Mark.time()).Abs() < lostAfter
+	return m.Mark.Deployment == "" && aws.ToTime(d.CreatedAt).Sub(m.Mark.time()).Abs() < awsapi.LostAfter
 }
 
 func (m *Move) askedFor(d types.Deployment) bool {
