@@ -10,15 +10,11 @@ import (
 
 // StartCreate starts what Create does.
 func (r *Runner) StartCreate(name string, in Input) *Operation {
-	s, err := r.newStack(name)
+	p, err := r.newPlan(r.newStack, name, in)
 	if err != nil {
 		return r.refuse(name, err)
 	}
-	p, err := r.newPlan(s, in)
-	if err != nil {
-		return r.refuse(name, err)
-	}
-	before := s.current
+	s, before := p.stack, p.stack.current
 	s.current = p.revision
 	return r.start(s, CreateInProgress, func(o *Operation) Status {
 		if o.advance(p, before) {
@@ -34,15 +30,11 @@ func (r *Runner) StartCreate(name string, in Input) *Operation {
 
 // StartUpdate starts what Update does. An update that changes nothing completes, where CloudFormation would refuse it.
 func (r *Runner) StartUpdate(name string, in Input) *Operation {
-	s, err := r.updatable(name)
+	p, err := r.newPlan(r.updatable, name, in)
 	if err != nil {
 		return r.refuse(name, err)
 	}
-	p, err := r.newPlan(s, in)
-	if err != nil {
-		return r.refuse(name, err)
-	}
-	before := s.current
+	s, before := p.stack, p.stack.current
 	s.pending = p.revision
 	return r.start(s, UpdateInProgress, func(o *Operation) Status {
 		if !o.advance(p, before) {
@@ -187,60 +179,10 @@ func (r *Runner) release(resource *Resource) {
 	resource.claimed = ""
 }
 
-// ContinueRollback tries a rollback that ended in UPDATE_ROLLBACK_FAILED again, and returns when it has ended.
-func (r *Runner) ContinueRollback(name string) Result {
-	s, err := r.find(name)
-	if err == nil && s.Status != UpdateRollbackFailed {
-		err = fmt.Errorf("stack %s is %s: there is no failed rollback to continue", name, s.Status)
+// cancelled words the end of a context as CloudFormation does.
+func cancelled(err error, what string) error {
+	if errors.Is(err, context.Canceled) {
+		return errors.New("Resource " + what + " cancelled")
 	}
-	if err != nil {
-		return r.refuse(name, err).Wait()
-	}
-	return r.start(s, UpdateRollbackInProgress, (*Operation).rollBack).Wait()
-}
-
-func (o *Operation) rollBack() Status {
-	before, attempt := o.stack.current, o.stack.pending
-	restored := o.walk(before.order, before.needs, func(id string) bool {
-		return o.restore(before.resources[id], attempt.resources[id])
-	})
-	if !restored {
-		return UpdateRollbackFailed
-	}
-	o.enter(UpdateRollbackCleanup, "")
-	o.cleanUp(attempt, func(id string) (*Resource, string) {
-		old, next := before.resources[id], attempt.resources[id]
-		switch {
-		case !next.supersedes(old):
-			return nil, ""
-		case old == nil && next.deletionPolicy == "Retain":
-			return next, "Retain"
-		}
-		return next, "Delete"
-	})
-	o.stack.pending = nil
-	return UpdateRollbackComplete
-}
-
-// restore undoes an update, a failed or cancelled one too, by an update with the properties swapped (assumed).
-// A replacement needs no call: the old resource is still there. The old attributes stay, so a launch template's
-// LatestVersionNumber remains the version that its groups go back to.
-func (o *Operation) restore(old, next *Resource) bool {
-	if next == nil || !next.updated || next.supersedes(old) && !o.runner.gateway.Quirk(QuirkRollbackByUpdate) {
-		return true
-	}
-	o.report(old, UpdateInProgress, "")
-	back := *old
-	back.PhysicalID = next.PhysicalID
-	err := o.runner.provider(old.Type).update(context.Background(), job{o, o.stack, &back, next})
-	if err == nil && back.PhysicalID != old.PhysicalID {
-		err = fmt.Errorf("the rollback gave %s, not the earlier %s", back.PhysicalID, old.PhysicalID)
-	}
-	if err != nil {
-		o.reportFailure(old, UpdateFailed, err)
-		return false
-	}
-	next.updated = false
-	o.report(old, UpdateComplete, "")
-	return true
+	return err
 }

@@ -27,8 +27,8 @@ const (
 
 var errNoAnswer = errors.New("CloudFormation did not receive a response from the custom resource within its ServiceTimeout")
 
-// ServiceToken returns the ARN of the simulated custom function.
-func (r *Runner) ServiceToken() string { return r.gateway.ARN("lambda", "function:"+functionName) }
+// serviceToken returns the ARN of the simulated custom function.
+func (r *Runner) serviceToken() string { return r.gateway.ARN("lambda", "function:"+functionName) }
 
 // customProvider plays the custom resource protocol for one of this project's types.
 type customProvider struct{ registry registryProvider }

@@ -84,7 +84,7 @@ func (c comparison) compare(names []string, path string, expected, actual any) [
 			return nil
 		}
 	}
-	return []Difference{{path, asJSON(expected), asJSON(actual)}}
+	return []Difference{{path, string(encode(expected)), string(encode(actual))}}
 }
 
 func (c comparison) compareObjects(names []string, path string, want, got map[string]any) []Difference {
@@ -130,9 +130,7 @@ func sameScalar(want string, actual any) bool {
 	return false
 }
 
-// asJSON encodes values that came from JSON or from a template, which cannot fail.
-func asJSON(value any) string { return string(encode(value)) }
-
+// encode takes values that came from JSON or from a template, which cannot fail.
 func encode(value any) []byte {
 	data, err := json.Marshal(value)
 	if err != nil {

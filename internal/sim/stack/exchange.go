@@ -98,11 +98,11 @@ func (x *exchange) send(ev event, repeated bool) (Invocation, progress) {
 		if err = errors.Join(err, json.Unmarshal(payload, &answer)); err != nil {
 			answer = progress{Status: resource.Failed, Code: "InternalFailure", Message: err.Error()}
 		}
-		inv.Status, inv.Code, inv.Message, inv.ContextBytes = answer.Status, answer.Code, answer.Message, len(answer.Context)
+		inv.Message = answer.Message
 	})
 	if !inv.Killed {
 		r.stats.LongestInvocation = max(r.stats.LongestInvocation, inv.Took-inv.Paused)
-		r.stats.LargestContext = max(r.stats.LargestContext, inv.ContextBytes)
+		r.stats.LargestContext = max(r.stats.LargestContext, len(answer.Context))
 		x.checkContract(inv, answer)
 	}
 	return inv, answer

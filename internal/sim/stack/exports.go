@@ -13,7 +13,7 @@ func (r *Runner) Export(name string) (string, bool) {
 		return value, true
 	}
 	if name == ServiceTokenExport {
-		return r.ServiceToken(), true
+		return r.serviceToken(), true
 	}
 	value, ok := r.options.Exports[name]
 	return value, ok

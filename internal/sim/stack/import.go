@@ -17,18 +17,14 @@ func (r *Runner) Import(name string, in Input, identifiers map[string]string) Re
 	if r.stacks[name] == nil {
 		find = r.newStack
 	}
-	s, err := find(name)
-	if err != nil {
-		return r.refuse(name, err).Wait()
-	}
-	p, err := r.newPlan(s, in)
+	p, err := r.newPlan(find, name, in)
 	if err == nil {
 		err = p.checkImport(identifiers)
 	}
 	if err != nil {
 		return r.refuse(name, err).Wait()
 	}
-	return r.start(s, ImportInProgress, func(o *Operation) Status { return o.importAll(p, identifiers) }).Wait()
+	return r.start(p.stack, ImportInProgress, func(o *Operation) Status { return o.importAll(p, identifiers) }).Wait()
 }
 
 func (p *plan) checkImport(identifiers map[string]string) error {

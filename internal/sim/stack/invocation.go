@@ -22,7 +22,7 @@ const (
 )
 
 // Invocation is one run of a front door. For a Custom:: resource that is one run of the function, which may call
-// the handler many times and has no Status.
+// the handler many times and has no Message.
 type Invocation struct {
 	// Number counts from 1, or from the last ResetStats.
 	Number                 int
@@ -39,10 +39,9 @@ type Invocation struct {
 	// Calls counts the calls to AWS, retries included.
 	Calls int
 	// Killed means that a fault ended the invocation, which is then replayed with the earlier context.
-	Killed        bool
-	Status        resource.Status
-	Code, Message string
-	ContextBytes  int
+	Killed bool
+	// Message is that of the answer.
+	Message string
 
 	lastCall *cloud.Call
 }

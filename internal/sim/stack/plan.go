@@ -47,10 +47,13 @@ func (r *Runner) updatable(name string) (*Stack, error) {
 	return s, nil
 }
 
-// newPlan makes the checks that CloudFormation makes before it starts an operation.
-func (r *Runner) newPlan(s *Stack, in Input) (*plan, error) {
+// newPlan makes the checks that CloudFormation makes before it starts an operation on the stack that find gives.
+func (r *Runner) newPlan(find func(name string) (*Stack, error), name string, in Input) (*plan, error) {
+	s, err := find(name)
+	if err != nil {
+		return nil, err
+	}
 	p := &plan{revision: newRevision(in.Tags), runner: r, stack: s, template: in.Template, declared: map[string]Resource{}}
-	var err error
 	p.scope, err = in.Template.Bind(template.Environment{
 		Region: r.gateway.Region, AccountID: r.gateway.AccountID, StackName: s.Name, StackID: s.ID,
 		Parameters: in.Parameters, Store: r.options.Store, Note: r.note, Import: p.importValue, Attribute: p.attribute,
@@ -109,7 +112,7 @@ func (p *plan) resolve(id string) (*Resource, error) {
 	r, declaration := p.declared[id], p.template.Resource(id)
 	var err error
 	if r.Properties, err = p.scope.Properties(declaration); err == nil && r.Type != declaration.Type {
-		r.Properties["ServiceToken"] = p.runner.ServiceToken()
+		r.Properties["ServiceToken"] = p.runner.serviceToken()
 	}
 	return &r, err
 }

@@ -2,7 +2,6 @@ package stack
 
 import (
 	"context"
-	"errors"
 
 	"cfn-ecs-capacity/internal/sim/native"
 	"cfn-ecs-capacity/internal/sim/template"
@@ -101,11 +100,3 @@ func (nativeProvider) replaces(old, next *Resource) bool {
 }
 
 func (nativeProvider) takesStackTags() bool { return false }
-
-// cancelled words the end of a context as CloudFormation does.
-func cancelled(err error, what string) error {
-	if errors.Is(err, context.Canceled) {
-		return errors.New("Resource " + what + " cancelled")
-	}
-	return err
-}

@@ -48,9 +48,8 @@ type Options struct {
 	// StandInImports gives an import that nobody exports a stand-in value, with a note, where it would fail.
 	StandInImports bool
 
-	// OnEvent and OnNote are told of each event and each new note as it happens.
+	// OnEvent is told of each event as it happens.
 	OnEvent func(Event)
-	OnNote  func(string)
 	// BeforeInvocation and AfterInvocation see every invocation of a front door. They may start and cancel
 	// operations, but not wait.
 	BeforeInvocation, AfterInvocation func(*Invocation)
@@ -155,12 +154,8 @@ func (r *Runner) Stats() Stats { return r.stats }
 func (r *Runner) ResetStats() { r.stats = Stats{} }
 
 func (r *Runner) note(text string) {
-	if slices.Contains(r.notes, text) {
-		return
-	}
-	r.notes = append(r.notes, text)
-	if r.options.OnNote != nil {
-		r.options.OnNote(text)
+	if !slices.Contains(r.notes, text) {
+		r.notes = append(r.notes, text)
 	}
 }
 
