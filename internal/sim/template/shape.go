@@ -2,7 +2,6 @@ package template
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -80,17 +79,4 @@ func getAttParts(argument *node) (target string, attribute *node) {
 		return "", nil
 	}
 	return argument.items[0].text, argument.items[1]
-}
-
-var subVariable = regexp.MustCompile(`\$\{([^}]*)\}`)
-
-func subParts(argument *node) (text string, variables map[string]*node) {
-	if argument.is(scalar) {
-		return argument.text, nil
-	}
-	variables = map[string]*node{}
-	for _, f := range argument.items[len(argument.items)-1].fields {
-		variables[f.name] = f.value
-	}
-	return argument.items[0].text, variables
 }

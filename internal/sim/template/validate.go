@@ -59,13 +59,6 @@ func always[T any](guesses [2]T, find func(T) Problems) Problems {
 	return slices.DeleteFunc(first, func(p Problem) bool { return !second[p] })
 }
 
-func (t *Template) asProblems(path string, err error) Problems {
-	if err == nil {
-		return nil
-	}
-	return Problems{t.place(path, err)}
-}
-
 // definition checks what stands beside a resource's properties.
 func (v validator) definition(r *Resource) Problems {
 	var problems Problems
