@@ -15,16 +15,16 @@ import (
 	"cfn-ecs-capacity/internal/sim/stack"
 )
 
-// Attach returns the time that stacks take to attach a provider each, when they all start at the same moment.
-func Attach(stacks int, seed uint64) (time.Duration, error) {
+// attachAtOnce returns the time that stacks take to attach a provider each, when they all start at the same moment.
+func attachAtOnce(stacks int, seed uint64) (time.Duration, error) {
 	w := newWorld(Size{}, sim.Options{Seed: seed, SkipWire: true})
-	var operations []*stack.Operation
+	var started []*stack.Operation
 	for _, name := range w.addProviders(stacks) {
-		operations = append(operations, w.runner.StartCreate(name, w.input("association.yml", map[string]string{"Name": name})))
+		started = append(started, w.runner.StartCreate(name, w.input("association.yml", map[string]string{"Name": name})))
 	}
 	var took time.Duration
-	for _, operation := range operations {
-		result := operation.Wait()
+	for _, op := range started {
+		result := op.Wait()
 		w.fail(result.Err())
 		took = max(took, result.Took)
 	}

@@ -53,9 +53,9 @@ func (r request) send(ctx context.Context, f *lambda.Function, region string) (a
 	return answer, err
 }
 
-// PeakRSS has one process of the real function do the whole delete, over loopback, and returns its peak resident
+// peakRSS has one process of the real function do the whole delete, over loopback, and returns its peak resident
 // memory in bytes. The function keeps wall time, so the account has short latencies and no rate limits.
-func PeakRSS(ctx context.Context, binary string, size Size) (peak int64, err error) {
+func peakRSS(ctx context.Context, binary string, size Size) (peak int64, err error) {
 	w := newWorld(size, sim.Options{Start: time.Now().Add(-2 * time.Hour), Latencies: compute.FastLatencies(), Calm: true, SkipWire: true})
 	defer func() { err = errors.Join(err, w.close()) }()
 	if w.prepareDelete(nil); w.err != nil {
@@ -96,9 +96,9 @@ func peakOver(ctx context.Context, binary, endpoint, region string, r request) (
 	}
 }
 
-// ColdStart returns the median time from start to first answer of the real function and of the empty one, which take
+// coldStart returns the median time from start to first answer of the real function and of the empty one, which take
 // turns to go first. Neither calls AWS: the real function loads the group's schema, validates a create and refuses it.
-func ColdStart(ctx context.Context, binary, empty string, rounds int) (ours, baseline time.Duration, err error) {
+func coldStart(ctx context.Context, binary, empty string, rounds int) (ours, baseline time.Duration, err error) {
 	account := sim.New(sim.Options{Start: time.Now()})
 	defer account.Close()
 	server, err := account.Gateway.Listen("127.0.0.1:0", 1)

@@ -20,8 +20,8 @@ import (
 // sampledHosts is how many hosts of a roll are timed. Each takes as long as the one before.
 const sampledHosts = 5
 
-// LockedPuts models associations that take turns under a lock, with one put each.
-func LockedPuts(associations int) (time.Duration, error) {
+// lockedPuts models associations that take turns under a lock, with one put each.
+func lockedPuts(associations int) (time.Duration, error) {
 	w := newWorld(Size{}, sim.Options{SkipWire: true})
 	names, start := w.addProviders(associations), w.Loop.Now()
 	for i := range names {
@@ -42,12 +42,11 @@ func (w *world) clusterFree() bool {
 	return err == nil && aws.ToString(out.Clusters[0].AttachmentsStatus) == "UPDATE_COMPLETE"
 }
 
-// RollOneByOne models a roll that terminates one host, lets managed draining empty it, and goes on when its replacement
+// rollOneByOne models a roll that terminates one host, lets managed draining empty it, and goes on when its replacement
 // has joined. It times the first hosts, and scales that to the group.
-func RollOneByOne(size Size) (time.Duration, error) {
+func rollOneByOne(size Size) (time.Duration, error) {
 	w := newWorld(size, sim.Options{SkipWire: true})
-	w.addCapacity(blue, nil)
-	w.addServices(blue)
+	w.prepareServing()
 	hosts, start := w.Compute.Hosts(blue), w.Loop.Now()
 	sample := hosts[:min(len(hosts), sampledHosts)]
 	for _, old := range sample {
@@ -72,9 +71,9 @@ func (w *world) replaced(id string) bool {
 	return active >= w.size.Hosts
 }
 
-// DeleteUndrained models a delete that lifts protection, scales to zero and deletes the group, with managed draining
+// deleteUndrained models a delete that lifts protection, scales to zero and deletes the group, with managed draining
 // off. It returns its time and the tasks that it kills.
-func DeleteUndrained(size Size) (took time.Duration, killed int, err error) {
+func deleteUndrained(size Size) (took time.Duration, killed int, err error) {
 	w := newWorld(size, sim.Options{SkipWire: true})
 	w.prepareDelete(map[string]string{"ManagedDraining": "DISABLED"})
 	start := w.Loop.Now()

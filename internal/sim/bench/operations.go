@@ -9,9 +9,9 @@ import (
 	"cfn-ecs-capacity/internal/sim/stack"
 )
 
-// Operation is a stack operation on a group with its own provider.
-type Operation struct {
-	Name    string
+// operation is a stack operation on a group with its own provider.
+type operation struct {
+	name    string
 	floor   func(path) time.Duration
 	prepare func(*world)
 	run     func(*world) stack.Result
@@ -19,31 +19,33 @@ type Operation struct {
 	verify func(*world)
 }
 
-// Operations returns create, roll, replace and delete.
-func Operations() []Operation {
-	loaded := func(w *world) {
-		w.addCapacity(blue, nil)
-		w.addServices(blue)
-	}
-	return []Operation{{
-		Name: "create", floor: path.create, prepare: func(*world) {},
+// operations returns create, roll, replace and delete.
+func operations() []operation {
+	return []operation{{
+		name: "create", floor: path.create, prepare: func(*world) {},
 		run:    func(w *world) stack.Result { return w.runner.Create(blue, w.capacity(blue, nil)) },
 		verify: (*world).expectJoined,
 	}, {
-		Name: "roll", floor: path.roll, prepare: loaded,
+		name: "roll", floor: path.roll, prepare: (*world).prepareServing,
 		run: func(w *world) stack.Result {
 			return w.runner.Update(blue, w.capacity(blue, map[string]string{"Image": "ami-2"}))
 		},
 		verify: func(w *world) { w.expectTasksOn(blue, "ami-2") },
 	}, {
-		Name: "replace", floor: path.replace, prepare: loaded,
+		name: "replace", floor: path.replace, prepare: (*world).prepareServing,
 		run:    func(w *world) stack.Result { return w.runner.Update(blue, w.capacity(green, nil)) },
 		verify: (*world).expectOnlyGreen,
 	}, {
-		Name: "delete", floor: path.delete, prepare: func(w *world) { w.prepareDelete(nil) },
+		name: "delete", floor: path.delete, prepare: func(w *world) { w.prepareDelete(nil) },
 		run:    func(w *world) stack.Result { return w.runner.Delete(blue) },
 		verify: (*world).expectOnlyGreen,
 	}}
+}
+
+// prepareServing leaves every task on blue, by a strategy that names it.
+func (w *world) prepareServing() {
+	w.addCapacity(blue, nil)
+	w.addServices(blue)
 }
 
 // prepareDelete leaves every task on blue, named by no strategy, with room on green: only the drain moves them.
@@ -72,10 +74,10 @@ func (w *world) expectOnlyGreen() {
 	}
 }
 
-// Measure runs the operation in an account of its own. It is an error if the operation fails or harms a task.
-func (o Operation) Measure(size Size, seed uint64) (Measurement, error) {
+// measure runs the operation in an account of its own. It is an error if the operation fails or harms a task.
+func (o operation) measure(size Size, seed uint64) (Measurement, error) {
 	w := newWorld(size, sim.Options{Seed: seed, SkipWire: true})
-	m := Measurement{Operation: o.Name, Size: size, Seed: seed, Floor: o.floor(path{w.Compute.Latencies(), size}).Seconds()}
+	m := Measurement{Operation: o.name, Size: size, Seed: seed, Floor: o.floor(path{w.Compute.Latencies(), size}).Seconds()}
 	if o.prepare(w); w.err == nil {
 		w.Compute.ResetStats()
 		w.runner.ResetStats()
@@ -89,7 +91,7 @@ func (o Operation) Measure(size Size, seed uint64) (Measurement, error) {
 		}
 	}
 	if err := w.close(); err != nil {
-		return m, fmt.Errorf("%s of %d hosts, seed %d: %w", o.Name, size.Hosts, seed, err)
+		return m, fmt.Errorf("%s of %d hosts, seed %d: %w", o.name, size.Hosts, seed, err)
 	}
 	return m, nil
 }

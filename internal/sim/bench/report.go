@@ -11,14 +11,13 @@ import (
 	"text/tabwriter"
 )
 
-// Figure is a headline result with the most that it should be.
-type Figure struct {
-	Key           string
-	Value, Target float64
+// figure is a headline result with the most that it should be.
+type figure struct {
+	key           string
+	value, target float64
 }
 
-// Met reports whether the target holds.
-func (f Figure) Met() bool { return f.Value <= f.Target }
+func (f figure) met() bool { return f.value <= f.target }
 
 // worst returns the highest value of a measure.
 func worst(runs []Measurement, measure func(Measurement) float64) (highest float64) {
@@ -36,10 +35,10 @@ func quotaShare(m Measurement) float64 { return m.QuotaShare }
 func longest(m Measurement) float64    { return m.LongestInvocation }
 func callCount(m Measurement) float64  { return float64(m.Calls) }
 
-// Figures returns the headline results. One that the plan did not measure is left out.
-func (r Report) Figures() []Figure {
+// figures returns the headline results. One that the plan did not measure is left out.
+func (r Report) figures() []figure {
 	rolls := only(r.Runs, func(m Measurement) bool { return m.Operation == "roll" })
-	figures := []Figure{
+	figures := []figure{
 		{"overhead_ratio", worst(r.Runs, Measurement.Overhead), 1.15},
 		{"attach20_ratio", r.AttachMany / r.AttachOne, 3},
 		{"moves_per_task", worst(rolls, func(m Measurement) float64 { return m.MovesPerTask }), 1},
@@ -49,10 +48,10 @@ func (r Report) Figures() []Figure {
 		{"quota_share", worst(r.Runs, quotaShare), 0.5},
 	}
 	if growth := r.callsGrowth(); growth > 0 {
-		figures = append(figures, Figure{"calls_growth", growth, 12})
+		figures = append(figures, figure{"calls_growth", growth, 12})
 	}
 	if r.Real != nil {
-		figures = append(figures, Figure{"peak_rss_mb", r.Real.PeakRSS, 96}, Figure{"cold_start_ratio", r.Real.ColdStart / r.Real.EmptyColdStart, 1})
+		figures = append(figures, figure{"peak_rss_mb", r.Real.PeakRSS, 96}, figure{"cold_start_ratio", r.Real.ColdStart / r.Real.EmptyColdStart, 1})
 	}
 	return figures
 }
@@ -72,9 +71,9 @@ func (r Report) callsGrowth() (growth float64) {
 func (r Report) JSON() ([]byte, error) {
 	missed := []string{}
 	all := map[string]any{"details": r}
-	for _, f := range r.Figures() {
-		if all[f.Key] = f.Value; !f.Met() {
-			missed = append(missed, f.Key)
+	for _, f := range r.figures() {
+		if all[f.key] = f.value; !f.met() {
+			missed = append(missed, f.key)
 		}
 	}
 	all["missed"] = missed
@@ -86,7 +85,7 @@ func (r Report) String() string {
 	var text strings.Builder
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	row := func(format string, args ...any) { fmt.Fprintf(table, format+"\n", args...) }
-	row("Simulated time; %d tasks a host; the worst seed in each column.\n", TasksPerHost)
+	row("Simulated time; %d tasks a host; the worst seed in each column.\n", tasksPerHost)
 	row("hosts\tservices\toperation\ttook\tfloor\tratio\tcalls\tquota share\tlongest invocation")
 	for _, runs := range bySeed(slices.Concat(r.Runs, r.ExtraRuns)) {
 		m := slowest(runs)
@@ -104,8 +103,8 @@ func (r Report) String() string {
 		row("delete of %d hosts without draining\t%.0f s\t%d", m.Hosts, m.DeleteUndrained, m.TasksKilled)
 	}
 	row("\nkey\tvalue\tat most\t")
-	for _, f := range r.Figures() {
-		row("%s\t%v\t%v\t%s", f.Key, math.Round(f.Value*1000)/1000, f.Target, map[bool]string{true: "met", false: "MISSED"}[f.Met()])
+	for _, f := range r.figures() {
+		row("%s\t%v\t%v\t%s", f.key, math.Round(f.value*1000)/1000, f.target, map[bool]string{true: "met", false: "MISSED"}[f.met()])
 	}
 	_ = table.Flush() // A strings.Builder does not fail.
 	return text.String()

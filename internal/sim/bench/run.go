@@ -82,9 +82,9 @@ func (p Plan) Run(ctx context.Context) (r Report, err error) {
 func (p Plan) measure(sizes []Size) ([]Measurement, error) {
 	runs := []Measurement{}
 	for _, size := range sizes {
-		for _, operation := range Operations() {
+		for _, o := range operations() {
 			for seed := range p.Seeds {
-				m, err := operation.Measure(size, seed+1)
+				m, err := o.measure(size, seed+1)
 				if err != nil {
 					return nil, err
 				}
@@ -97,11 +97,11 @@ func (p Plan) measure(sizes []Size) ([]Measurement, error) {
 
 func (p Plan) attach() (worstOne, worstMany float64, err error) {
 	for seed := range p.Seeds {
-		single, err := Attach(1, seed+1)
+		single, err := attachAtOnce(1, seed+1)
 		if err != nil {
 			return 0, 0, err
 		}
-		many, err := Attach(manyStacks, seed+1)
+		many, err := attachAtOnce(manyStacks, seed+1)
 		if err != nil {
 			return 0, 0, err
 		}
@@ -113,21 +113,21 @@ func (p Plan) attach() (worstOne, worstMany float64, err error) {
 }
 
 func (p Plan) model() (Models, error) {
-	locked, err := LockedPuts(manyStacks)
+	locked, err := lockedPuts(manyStacks)
 	models := Models{LockedPuts: locked.Seconds()}
 	for _, size := range p.Sizes {
-		roll, rollErr := RollOneByOne(size)
-		deletion, killed, deleteErr := DeleteUndrained(size)
+		roll, rollErr := rollOneByOne(size)
+		deletion, killed, deleteErr := deleteUndrained(size)
 		models.BySize, err = append(models.BySize, SizeModel{size, roll.Seconds(), deletion.Seconds(), killed}), errors.Join(err, rollErr, deleteErr)
 	}
 	return models, err
 }
 
 func (p Plan) measureReal(ctx context.Context) (*Real, error) {
-	ours, empty, err := ColdStart(ctx, p.Function, p.Empty, coldStartRounds)
+	ours, empty, err := coldStart(ctx, p.Function, p.Empty, coldStartRounds)
 	if err != nil {
 		return nil, err
 	}
-	peak, err := PeakRSS(ctx, p.Function, slices.MaxFunc(p.Sizes, func(a, b Size) int { return a.Hosts - b.Hosts }))
+	peak, err := peakRSS(ctx, p.Function, slices.MaxFunc(p.Sizes, func(a, b Size) int { return a.Hosts - b.Hosts }))
 	return &Real{PeakRSS: float64(peak) / (1 << 20), ColdStart: 1000 * ours.Seconds(), EmptyColdStart: 1000 * empty.Seconds()}, err
 }

@@ -23,8 +23,8 @@ const (
 	clusterName = "bench"
 	// blue names the stack, the group and the provider under test. green is the capacity that takes over from it.
 	blue, green = "blue", "green"
-	// TasksPerHost is the load of each host. A host has room for 25.
-	TasksPerHost = 20
+	// tasksPerHost is the load of each host. A host has room for 25.
+	tasksPerHost = 20
 	taskCPU      = "80"
 )
 
@@ -37,7 +37,7 @@ type Size struct {
 	Services int `json:"services"`
 }
 
-func (s Size) tasks() int { return s.Hosts * TasksPerHost }
+func (s Size) tasks() int { return s.Hosts * tasksPerHost }
 
 // world is an account with an empty cluster. It keeps its first error, and does nothing after it.
 type world struct {
