@@ -5,14 +5,25 @@ import (
 	"slices"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
+	cwtypes "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/stretchr/testify/require"
 
 	"cfn-ecs-capacity/internal/sim/cloud"
+	"cfn-ecs-capacity/internal/sim/compute"
 )
 
 // What people do outside CloudFormation.
+
+// byHand makes a call as a person at the console would, and ends the run if it fails.
+func byHand[Out, In any](w *World, in *In) *Out {
+	out, err := cloud.Do[Out](w.Gateway, cloud.Admin(), in)
+	require.NoError(w.t, err, "%T by hand", in)
+	return out
+}
 
 func items(s shares) []ecstypes.CapacityProviderStrategyItem {
 	list := []ecstypes.CapacityProviderStrategyItem{}
@@ -85,13 +96,15 @@ func (w *World) taskStatus(arn string) string {
 	return "STOPPED"
 }
 
-// protectTask protects one task of a service for d, and returns its ARN.
-func (w *World) protectTask(service string, d time.Duration) string {
-	arn := w.Compute.Tasks(shop, service)[0].ARN
+// protectTask protects the first task of a service for d.
+func (w *World) protectTask(service string, d time.Duration) {
+	w.protect(w.Compute.Tasks(shop, service)[0], d)
+}
+
+func (w *World) protect(task compute.Task, d time.Duration) {
 	byHand[ecs.UpdateTaskProtectionOutput](w, &ecs.UpdateTaskProtectionInput{
-		Cluster: new(shop), Tasks: []string{arn}, ProtectionEnabled: true, ExpiresInMinutes: new(int32(d.Minutes())),
+		Cluster: new(shop), Tasks: []string{task.ARN}, ProtectionEnabled: true, ExpiresInMinutes: new(int32(d.Minutes())),
 	})
-	return arn
 }
 
 // addTaskSet gives a service of the EXTERNAL controller a task set on a provider.
@@ -100,3 +113,47 @@ func (w *World) addTaskSet(service, provider string) {
 		Cluster: new(shop), Service: &service, TaskDefinition: &service, CapacityProviderStrategy: items(only(provider)),
 	})
 }
+
+// boundByHand does what a scheduled action would.
+func (w *World) boundByHand(group string, least, most int32) {
+	byHand[autoscaling.UpdateAutoScalingGroupOutput](w,
+		&autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &group, MinSize: &least, MaxSize: &most})
+}
+
+func (w *World) resizeByHand(group string, desired int32) {
+	byHand[autoscaling.UpdateAutoScalingGroupOutput](w,
+		&autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &group, DesiredCapacity: &desired})
+}
+
+// unprotect does what a native group needs before it can be deleted.
+func (w *World) unprotect(group string) {
+	if ids := w.hostIDs(group); len(ids) > 0 {
+		byHand[autoscaling.SetInstanceProtectionOutput](w, &autoscaling.SetInstanceProtectionInput{
+			AutoScalingGroupName: &group, InstanceIds: ids, ProtectedFromScaleIn: new(false),
+		})
+	}
+}
+
+func (w *World) unprotectAtEnd(group string) { w.Cleanup(func() { w.unprotect(group) }) }
+
+func (w *World) enterStandby(group, id string) {
+	byHand[autoscaling.EnterStandbyOutput](w, &autoscaling.EnterStandbyInput{
+		AutoScalingGroupName: &group, InstanceIds: []string{id}, ShouldDecrementDesiredCapacity: new(true),
+	})
+}
+
+// addWarmPool gives a group one stopped instance. The pool goes with the group.
+func (w *World) addWarmPool(group string) {
+	byHand[autoscaling.PutWarmPoolOutput](w, &autoscaling.PutWarmPoolInput{
+		AutoScalingGroupName: &group, MinSize: new(int32(1)), MaxGroupPreparedCapacity: new(int32(1)),
+	})
+	w.Until("the warm pool has an instance", 15*time.Minute, func() bool {
+		return slices.ContainsFunc(w.Compute.Hosts(group), func(h compute.Host) bool { return h.Lifecycle == "Warmed:Stopped" })
+	})
+}
+
+func (w *World) setAlarm(name string, state cwtypes.StateValue, reason string) {
+	byHand[cloudwatch.SetAlarmStateOutput](w, &cloudwatch.SetAlarmStateInput{AlarmName: &name, StateValue: state, StateReason: &reason})
+}
+
+func (w *World) fireAlarm() { w.setAlarm("errors", cwtypes.StateValueAlarm, "too many errors") }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -74,9 +73,7 @@ func fitsNowhere(id, properties string) func(T, *World) {
 func protectedTaskKeepsItsHost(t T, w *World) {
 	w.thinlySpread(2, Template{}.Set("Web", `PlacementConstraints: [{Type: memberOf, Expression: "attribute:ecs.instance-type == m5.large"}]`))
 	for _, task := range w.Compute.Tasks(shop, "web") {
-		byHand[ecs.UpdateTaskProtectionOutput](w, &ecs.UpdateTaskProtectionInput{
-			Cluster: new(shop), Tasks: []string{task.ARN}, ProtectionEnabled: true, ExpiresInMinutes: new(int32(35)),
-		})
+		w.protect(task, 35*time.Minute)
 	}
 
 	w.Begin()

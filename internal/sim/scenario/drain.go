@@ -1,8 +1,6 @@
 package scenario
 
 import (
-	"path"
-	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -15,7 +13,7 @@ import (
 
 // drainScenarios are about deleting a group whose hosts still run the tasks of other stacks.
 func drainScenarios() []Scenario {
-	scenarios := []Scenario{
+	return []Scenario{
 		{Name: "three-hour-drain-resumes-and-completes", Traits: Long, Body: longDrain(3*time.Hour, 240)},
 		{Name: "forty-minute-drain-resumes-and-completes", Body: longDrain(40*time.Minute, 50)},
 		{Name: "drain-waits-for-a-batch-task-to-end", Body: drainWaitsForBatchTask},
@@ -30,13 +28,6 @@ func drainScenarios() []Scenario {
 		{Name: "deletion-protection-refuses-before-any-drain", Body: deletionProtectionRefuses},
 		{Name: "protection-from-forced-deletion-allows-ours", Body: forcedDeletionProtectionAllows},
 	}
-	for _, b := range []blocker{{"no-room", noRoom}, {"a-batch-task", batchTask}, {"a-protected-task", protectedTask}} {
-		scenarios = append(scenarios,
-			Scenario{Name: "drain-blocked-by-" + b.name + "-fails-and-keeps-the-host", Body: b.fails},
-			Scenario{Name: "drain-blocked-by-" + b.name + "-terminates-when-told-to", Body: b.terminates,
-				Allow: Allowance{Kills: true, Unhealthy: b.name != "a-batch-task"}})
-	}
-	return scenarios
 }
 
 // busyGroup makes the stacks "platform", with the cluster and an empty group named spare, then "team" and "app".
@@ -78,58 +69,6 @@ func longDrain(stopTime time.Duration, timeoutMinutes int) func(T, *World) {
 	}
 }
 
-// blocker is a reason why a drain cannot finish.
-type blocker struct {
-	name string
-	// arrange returns the words by which a message names the reason.
-	arrange func(*World) []string
-}
-
-func noRoom(*World) []string { return []string{"web", "unable to place"} }
-
-func batchTask(w *World) []string {
-	arn, _ := w.runTask("hosts")
-	w.addSpareHosts(1)
-	return []string{path.Base(arn)}
-}
-
-func protectedTask(w *World) []string {
-	w.protectTask("web", 2*time.Hour)
-	w.addSpareHosts(1)
-	return []string{"web", "protect"}
-}
-
-func (b blocker) setUp(w *World, onTimeout string) (words []string) {
-	w.busyGroup(capacity("Hosts", 1).Set("Hosts", "Drain: {TimeoutMinutes: 10, OnTimeout: %s}", onTimeout),
-		join(ec2Service("Web", 2), taskDefinition("Batch")))
-	return append(b.arrange(w), w.hostIDs("hosts")[0])
-}
-
-func (b blocker) fails(t T, w *World) {
-	words := b.setUp(w, "FAIL")
-	ids, sizes := w.hostIDs("hosts"), w.sizes("hosts")
-
-	w.Begin()
-	result := w.TryDelete("team")
-	w.Fails(result, stack.DeleteFailed, words...)
-	w.Says(result, words...)
-	assert.Equal(t, ids, w.hostIDs("hosts"))
-	assert.Equal(t, map[string]int{active: 1}, w.statuses("hosts"))
-	assert.Equal(t, sizes, w.sizes("hosts"))
-	assert.Equal(t, []string{"hosts"}, w.providers())
-}
-
-func (b blocker) terminates(t T, w *World) {
-	words := b.setUp(w, "TERMINATE")
-
-	w.Begin()
-	result := w.Delete("team")
-	w.Says(result, words...)
-	assert.Greater(t, result.Took, 10*time.Minute, "the tasks get the whole timeout")
-	assert.Positive(t, w.Compute.Stats().TasksKilled)
-	w.assertGroupGone("hosts")
-}
-
 func drainWaitsForBatchTask(t T, w *World) {
 	w.busyGroup(group("Hosts", 1), taskDefinition("Batch"))
 	w.Compute.SetFamily("batch", compute.Family{RunTime: 15 * time.Minute})
@@ -167,12 +106,6 @@ func emptyHostGoesFirst(t T, w *World) {
 	assert.Zero(t, w.Compute.Stats().Launches)
 }
 
-func (w *World) enterStandby(group, id string) {
-	byHand[autoscaling.EnterStandbyOutput](w, &autoscaling.EnterStandbyInput{
-		AutoScalingGroupName: &group, InstanceIds: []string{id}, ShouldDecrementDesiredCapacity: new(true),
-	})
-}
-
 func deleteDrainsStandbyHosts(t T, w *World) {
 	w.busyGroup(group("Hosts", 0).Set("Hosts", "DesiredCapacity: 2"), ec2Service("Web", 2).oneToAHost("Web"))
 	w.enterStandby("hosts", w.hostIDs("hosts")[0])
@@ -182,16 +115,6 @@ func deleteDrainsStandbyHosts(t T, w *World) {
 	w.Delete("team")
 	w.assertGroupGone("hosts")
 	assert.Equal(t, map[string]int{"spare": 2}, w.tasksByGroup("web"))
-}
-
-// addWarmPool gives a group one stopped instance. The pool goes with the group.
-func (w *World) addWarmPool(group string) {
-	byHand[autoscaling.PutWarmPoolOutput](w, &autoscaling.PutWarmPoolInput{
-		AutoScalingGroupName: &group, MinSize: new(int32(1)), MaxGroupPreparedCapacity: new(int32(1)),
-	})
-	w.Until("the warm pool has an instance", 15*time.Minute, func() bool {
-		return slices.ContainsFunc(w.Compute.Hosts(group), func(h compute.Host) bool { return h.Lifecycle == "Warmed:Stopped" })
-	})
 }
 
 func deleteRemovesWarmPool(t T, w *World) {

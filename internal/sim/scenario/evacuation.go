@@ -12,11 +12,10 @@ import (
 
 // evacuationScenarios are about the services that still name a provider when it goes.
 func evacuationScenarios() []Scenario {
-	ours := []layout{ownProvider, separateResources}
 	return slices.Concat(
-		inLayouts(Scenario{Name: "services-move-to-the-cluster-default", Allow: movedService()}, servicesMoveToDefault, ours...),
-		inLayouts(Scenario{Name: "delete-with-no-heir-moves-nothing"}, noHeirMovesNothing, ours...),
-		inLayouts(Scenario{Name: "evacuation-set-to-fail-refuses-a-replacement"}, failModeRefusesReplacement, ours...),
+		inLayouts(Scenario{Name: "services-move-to-the-cluster-default", Allow: movedService()}, servicesMoveToDefault, ourGroups...),
+		inLayouts(Scenario{Name: "delete-with-no-heir-moves-nothing"}, noHeirMovesNothing, ourGroups...),
+		inLayouts(Scenario{Name: "evacuation-set-to-fail-refuses-a-replacement"}, failModeRefusesReplacement, ourGroups...),
 		byEveryEvacuator(Scenario{Name: "service-unfit-for-a-fargate-default-blocks"}, fargateDefaultBlocks),
 		byEveryEvacuator(Scenario{Name: "stuck-codedeploy-move-is-superseded-by-the-next", Allow: movedService()}, stuckMoveIsSuperseded),
 		[]Scenario{

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/stretchr/testify/assert"
 
 	"cfn-ecs-capacity/internal/sim/compute"
@@ -14,7 +13,7 @@ import (
 // hostScenarios are about creating a group, changing its size, and deleting it with its stack.
 func hostScenarios() []Scenario {
 	return slices.Concat(
-		inLayouts(Scenario{Name: "group-scales-out-and-back-in"}, groupScalesOutAndIn, ownProvider, separateResources),
+		inLayouts(Scenario{Name: "group-scales-out-and-back-in"}, groupScalesOutAndIn, ourGroups...),
 		inLayouts(Scenario{Name: "whole-stack-deletes-unattended"}, wholeStackDeletes),
 		[]Scenario{
 			{Name: "native-stack-delete-meets-a-provider-in-use", Traits: NativeOnly, Body: nativeDeleteMeetsProviderInUse},
@@ -59,17 +58,6 @@ func wholeStackDeletes(t T, w *World, l layout) {
 	assert.Empty(t, w.Compute.Snapshot())
 }
 
-// unprotectAtEnd does by hand what a native group needs before it can be deleted.
-func (w *World) unprotectAtEnd(group string) {
-	w.Cleanup(func() {
-		if ids := w.hostIDs(group); len(ids) > 0 {
-			byHand[autoscaling.SetInstanceProtectionOutput](w, &autoscaling.SetInstanceProtectionInput{
-				AutoScalingGroupName: &group, InstanceIds: ids, ProtectedFromScaleIn: new(false),
-			})
-		}
-	})
-}
-
 func nativeDeleteMeetsProviderInUse(t T, w *World) {
 	native := nativeCapacity("hosts", 2, 4)
 	w.Create("shop", native)
@@ -93,20 +81,6 @@ func nativeDeleteHangs(t T, w *World) {
 	assert.Equal(t, map[bool]int{true: 2}, w.protection("hosts"))
 }
 
-// protection counts a group's hosts by whether they are protected from scale-in.
-func (w *World) protection(group string) map[bool]int {
-	return tally(w.hosts(group), func(h compute.Host) bool { return h.Protected })
-}
-
-// oneToAHost spreads a service's tasks over the hosts.
-func (t Template) oneToAHost(id string) Template {
-	return t.Set(id, "PlacementStrategies: [{Type: spread, Field: instanceId}], AvailabilityZoneRebalancing: DISABLED")
-}
-
-func (w *World) zones(group string) map[string]int {
-	return tally(w.hosts(group), func(h compute.Host) string { return h.Subnet })
-}
-
 func lowerDesiredCapacityDrains(t T, w *World) {
 	team := func(size int) Template { return group("Hosts", 0).Set("Hosts", "DesiredCapacity: %d", size) }
 	w.busyGroup(team(6), ec2Service("Web", 6).oneToAHost("Web"))
@@ -115,7 +89,7 @@ func lowerDesiredCapacityDrains(t T, w *World) {
 	w.Begin()
 	w.Update("team", team(2))
 	assert.Equal(t, compute.Sizes{Max: 10, Desired: 2}, w.sizes("hosts"))
-	assert.Equal(t, map[string]int{"subnet-1": 1, "subnet-2": 1}, w.zones("hosts"))
+	assert.Equal(t, map[string]int{"subnet-1": 1, "subnet-2": 1}, w.subnets("hosts"))
 	assert.Equal(t, map[string]int{"hosts": 6}, w.tasksByGroup("web"))
 
 	w.addSpareHosts(2)
@@ -134,7 +108,7 @@ func lowerMaxSizeDrains(t T, w *World) {
 	w.Begin()
 	w.Update("team", team(2))
 	assert.Equal(t, compute.Sizes{Min: 2, Max: 2, Desired: 2}, w.sizes("hosts"))
-	assert.Equal(t, map[string]int{"subnet-1": 1, "subnet-2": 1}, w.zones("hosts"))
+	assert.Equal(t, map[string]int{"subnet-1": 1, "subnet-2": 1}, w.subnets("hosts"))
 	assert.Equal(t, map[string]int{"hosts": 6}, w.tasksByGroup("web"))
 
 	w.scaleService("web", 0)
@@ -193,10 +167,6 @@ func hostsCannotLaunch(t T, w *World) {
 	w.Begin()
 	w.Fails(w.TryCreate("team", capacity("Hosts", 2)), stack.RollbackComplete, cause)
 	assert.Empty(t, before.Diff(w.Snapshot()))
-}
-
-func (t Template) withTeamTag(value string) Template {
-	return t.Set("Hosts", "Tags: [{Key: team, Value: %s, PropagateAtLaunch: true}]", value)
 }
 
 func tagChangeKeepsScaledSize(_ T, w *World) {

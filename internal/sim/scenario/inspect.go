@@ -19,6 +19,9 @@ const (
 	active     = "ACTIVE"
 	draining   = "DRAINING"
 	managedTag = "AmazonECSManaged"
+
+	drainAction     = "ecs:UpdateContainerInstancesState"
+	terminateAction = "autoscaling:TerminateInstanceInAutoScalingGroup"
 )
 
 // shares is a strategy, by provider.
@@ -72,6 +75,27 @@ func (w *World) images(group string) map[string]int {
 // statuses counts a group's hosts in service by their status in ECS.
 func (w *World) statuses(group string) map[string]int {
 	return tally(w.hosts(group), func(h compute.Host) string { return h.Status })
+}
+
+// protection counts a group's hosts by whether they are protected from scale-in.
+func (w *World) protection(group string) map[bool]int {
+	return tally(w.hosts(group), func(h compute.Host) bool { return h.Protected })
+}
+
+func (w *World) subnets(group string) map[string]int {
+	return tally(w.hosts(group), func(h compute.Host) string { return h.Subnet })
+}
+
+func (w *World) instanceTypes(group string) map[string]int {
+	return tally(w.hosts(group), func(h compute.Host) string { return h.Type })
+}
+
+func (w *World) untilHosts(group string, n int, limit time.Duration) {
+	w.Until("the group has the expected number of hosts", limit, func() bool { return len(w.Compute.Hosts(group)) == n })
+}
+
+func (w *World) untilDraining(group string, n int) {
+	w.Until("the hosts drain", 10*time.Minute, func() bool { return w.statuses(group)[draining] == n })
 }
 
 func (w *World) sizes(group string) compute.Sizes {

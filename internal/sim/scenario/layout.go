@@ -13,6 +13,9 @@ const (
 	overNativeGroup layout = "native-group"
 )
 
+// ourGroups are the layouts whose group is of our type.
+var ourGroups = []layout{ownProvider, separateResources}
+
 func (l layout) capacity(name string, size int) Template {
 	t := capacity("Hosts", size)
 	switch l {

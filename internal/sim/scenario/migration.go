@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,13 +15,12 @@ import (
 
 // migrationScenarios are about moving live capacity between AWS's types and ours.
 func migrationScenarios() []Scenario {
-	ours := []layout{ownProvider, separateResources}
 	return slices.Concat(
-		inLayouts(Scenario{Name: "live-capacity-is-imported", Traits: RegistryOnly}, liveCapacityIsImported, ours...),
-		inLayouts(Scenario{Name: "live-capacity-is-adopted"}, liveCapacityIsAdopted, ours...),
-		inLayouts(Scenario{Name: "rollback-of-an-adoption-deletes-nothing"}, adoptionIsRolledBack, ours...),
-		inLayouts(Scenario{Name: "released-capacity-goes-back-to-native-types", Traits: Steward}, capacityIsReleased, ours...),
-		inLayouts(Scenario{Name: "existing-capacity-is-not-taken-over"}, existingCapacityIsNotTakenOver, ours...),
+		inLayouts(Scenario{Name: "live-capacity-is-imported", Traits: RegistryOnly}, liveCapacityIsImported, ourGroups...),
+		inLayouts(Scenario{Name: "live-capacity-is-adopted"}, liveCapacityIsAdopted, ourGroups...),
+		inLayouts(Scenario{Name: "rollback-of-an-adoption-deletes-nothing"}, adoptionIsRolledBack, ourGroups...),
+		inLayouts(Scenario{Name: "released-capacity-goes-back-to-native-types", Traits: Steward}, capacityIsReleased, ourGroups...),
+		inLayouts(Scenario{Name: "existing-capacity-is-not-taken-over"}, existingCapacityIsNotTakenOver, ourGroups...),
 		[]Scenario{
 			{Name: "existing-provider-is-not-taken-over", Body: existingProviderIsNotTakenOver},
 			{Name: "released-strategy-stays-and-can-be-adopted", Allow: movedService(), Body: releasedStrategyStays},
@@ -115,11 +115,7 @@ func adoptionIsRolledBack(t T, w *World, l layout) {
 // inAWS is a snapshot without the ledger.
 func (w *World) inAWS() sim.Snapshot {
 	snapshot := w.Snapshot()
-	for key := range snapshot {
-		if strings.Contains(key, sim.LedgerTable) {
-			delete(snapshot, key)
-		}
-	}
+	maps.DeleteFunc(snapshot, func(key, _ string) bool { return strings.Contains(key, sim.LedgerTable) })
 	return snapshot
 }
 
@@ -178,9 +174,7 @@ func releasedStrategyStays(t T, w *World) {
 
 // The rival names the cluster by ARN, or CloudFormation itself would refuse it.
 func ownedStrategyIsNotAdopted(t T, w *World) {
-	w.Create("platform", twoPools(1, 1))
-	w.Create("app", serviceOn("Web", 2, "blue"))
-	w.Create("move", strategy("green"))
+	w.onGreen()
 
 	w.Begin()
 	rival := strategy("blue").Set("Strategy", "Cluster: %q, AdoptExisting: true, OnDelete: DELETE", w.clusterARN())

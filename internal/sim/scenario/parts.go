@@ -175,3 +175,18 @@ Strategy:
 func later(after ...string) Template {
 	return resources("Later: {Type: AWS::SNS::Topic, DependsOn: [%s]}", strings.Join(after, ", "))
 }
+
+// oneToAHost spreads a service's tasks over the hosts.
+func (t Template) oneToAHost(id string) Template {
+	return t.Set(id, "PlacementStrategies: [{Type: spread, Field: instanceId}], AvailabilityZoneRebalancing: DISABLED")
+}
+
+func (t Template) withTeamTag(value string) Template {
+	return t.Set("Hosts", "Tags: [{Key: team, Value: %s, PropagateAtLaunch: true}]", value)
+}
+
+func emptyGroup() Template { return join(cluster(), group("Hosts", 0)) }
+
+func (t Template) optedOut(id string) Template {
+	return t.Set(id, `Tags: [{Key: "ecs-capacity:move", Value: never}]`)
+}

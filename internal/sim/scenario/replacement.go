@@ -27,10 +27,6 @@ func replacementScenarios() []Scenario {
 		})
 }
 
-func (t Template) optedOut(id string) Template {
-	return t.Set(id, `Tags: [{Key: "ecs-capacity:move", Value: never}]`)
-}
-
 // named is a stack with the cluster, capacity of that name as its default, and a service that follows the capacity.
 func named(l layout, name string) Template {
 	return l.entry(join(cluster(), l.capacity(name, 2), serviceOn("Web", 2, nameOf(l.attachment()))), "DefaultStrategy: {Weight: 2, Base: 1}")

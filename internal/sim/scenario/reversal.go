@@ -1,9 +1,6 @@
 package scenario
 
 import (
-	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
-	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
-	cwtypes "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 	"github.com/stretchr/testify/assert"
 
 	"cfn-ecs-capacity/internal/sim/stack"
@@ -17,12 +14,6 @@ func reversalScenarios() []Scenario {
 		{Name: "rolled-back-provider-leaves-a-serving-group-alone", Body: providerRollbackDrainsNothing},
 		{Name: "roll-keeps-busy-hosts-above-the-desired-capacity", Body: rollKeepsExcess},
 	}
-}
-
-func (w *World) fireAlarm() {
-	byHand[cloudwatch.SetAlarmStateOutput](w, &cloudwatch.SetAlarmStateInput{
-		AlarmName: new("errors"), StateValue: cwtypes.StateValueAlarm, StateReason: new("too many errors"),
-	})
 }
 
 func watchedByAlarm() Template {
@@ -63,23 +54,17 @@ func providerRollbackDrainsNothing(t T, w *World) {
 	w.Fails(w.TryUpdate("team", team.With(providerAlone(), doomed)), stack.UpdateRollbackComplete, "nosuch")
 	assert.Equal(t, statuses, w.statuses("hosts"))
 	assert.Equal(t, protection, w.protection("hosts"))
-	assert.Zero(t, w.Writes()["ecs:UpdateContainerInstancesState"])
+	assert.Zero(t, w.Writes()[drainAction])
 
 	// Otherwise the native group's deletion hangs, as it did before the provider came.
-	for _, host := range w.hosts("hosts") {
-		byHand[autoscaling.SetInstanceProtectionOutput](w, &autoscaling.SetInstanceProtectionInput{
-			AutoScalingGroupName: new("hosts"), InstanceIds: []string{host.InstanceID}, ProtectedFromScaleIn: new(false),
-		})
-	}
+	w.unprotect("hosts")
 }
 
 func rollKeepsExcess(t T, w *World) {
 	base := join(cluster(), group("Hosts", 4), ec2Service("Web", 4)).oneToAHost("Web").
 		Set("Hosts", "MinSize: 0").Set("Hosts", "DesiredCapacity: 4")
 	w.Create("shop", base)
-	byHand[autoscaling.UpdateAutoScalingGroupOutput](w, &autoscaling.UpdateAutoScalingGroupInput{
-		AutoScalingGroupName: new("hosts"), DesiredCapacity: new(int32(1)),
-	})
+	w.resizeByHand("hosts", 1)
 	w.Settle()
 	sizes := w.sizes("hosts")
 

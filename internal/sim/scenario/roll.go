@@ -17,7 +17,7 @@ const fleet = 4
 // rollScenarios are about replacing a group's hosts for a new image.
 func rollScenarios() []Scenario {
 	return slices.Concat(
-		inLayouts(Scenario{Name: "image-roll-moves-each-task-once"}, rollMovesEachTaskOnce, ownProvider, separateResources),
+		inLayouts(Scenario{Name: "image-roll-moves-each-task-once"}, rollMovesEachTaskOnce, ourGroups...),
 		[]Scenario{
 			{Name: "image-roll-alongside-a-release", Body: rollAlongsideRelease},
 			{Name: "image-roll-at-max-size", Body: rollWithSurge(100, fleet)},

@@ -91,7 +91,7 @@ func subnetChangeRolls(t T, w *World) {
 
 	w.Update("shop", base.Set("Hosts", "VPCZoneIdentifier: [subnet-3, subnet-1]"))
 	w.assertFleet("ami-1", sizes)
-	assert.Equal(t, map[string]int{"subnet-1": 2, "subnet-3": 2}, w.zones("hosts"))
+	assert.Equal(t, map[string]int{"subnet-1": 2, "subnet-3": 2}, w.subnets("hosts"))
 	assert.Equal(t, 2, w.Compute.Stats().Terminations)
 }
 
@@ -144,7 +144,7 @@ func rollWaitsForAttribute(t T, w *World) {
 	w.During(op, "the new hosts have joined", func() bool { return w.statuses("hosts")[active] == 2*fleet })
 	signal("no")
 	w.Pass(5 * time.Minute)
-	assert.Zero(t, w.Writes()["ecs:UpdateContainerInstancesState"])
+	assert.Zero(t, w.Writes()[drainAction])
 	signal("yes")
 	w.Says(w.Completes(w.Wait(op)), "warm")
 	w.assertFleet("ami-2", sizes)

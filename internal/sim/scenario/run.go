@@ -62,15 +62,6 @@ type Report struct {
 	Used map[string][]string
 }
 
-// Timeline gives the events of all stacks, one a line.
-func (r Report) Timeline() string {
-	var text strings.Builder
-	for _, e := range r.Events {
-		fmt.Fprintf(&text, "%s %s\n", e.Stack, e)
-	}
-	return text.String()
-}
-
 // Run runs a scenario in an account of its own. Any number of runs may go on at once.
 func Run(s Scenario, options Options) Report {
 	t := &recorder{}

@@ -9,7 +9,6 @@ import (
 
 	aas "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	aastypes "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
-	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	cwtypes "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -82,9 +81,7 @@ func (w *World) policyNames(service string) []string {
 func (w *World) queueAlarmAddsATask(service string) {
 	before := w.service(service).Desired
 	for _, state := range []cwtypes.StateValue{cwtypes.StateValueAlarm, cwtypes.StateValueOk} {
-		byHand[cloudwatch.SetAlarmStateOutput](w, &cloudwatch.SetAlarmStateInput{
-			AlarmName: new("ecs-capacity/shop/" + service + "/queue"), StateValue: state, StateReason: new("a long queue"),
-		})
+		w.setAlarm("ecs-capacity/shop/"+service+"/queue", state, "a long queue")
 		w.Pass(10 * time.Second)
 	}
 	assert.Equal(w.t, before+1, w.service(service).Desired, "the alarm should have run the step policy")

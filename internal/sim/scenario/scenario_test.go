@@ -99,7 +99,7 @@ func eachScenario(t *testing.T, custom bool, test func(*testing.T, Scenario)) {
 func judge(t *testing.T, run string, report Report) {
 	t.Helper()
 	if *timeline {
-		t.Logf("%s:\n%s", run, report.Timeline())
+		t.Logf("%s:\n%s", run, timelineOf(report.Events))
 	}
 	if len(report.Failures) > 0 {
 		t.Errorf("%s: %s\n%s", run, strings.Join(report.Failures, "\n"), lastEvents(report))
@@ -109,8 +109,15 @@ func judge(t *testing.T, run string, report Report) {
 func lastEvents(report Report) string {
 	const shown = 15
 	end := sort.Search(len(report.Events), func(i int) bool { return report.Events[i].At.After(report.FailedAt) })
-	report.Events = report.Events[max(0, end-shown):end]
-	return fmt.Sprintf("The events before the first failure (-timeline shows all):\n%s", report.Timeline())
+	return "The events before the first failure (-timeline shows all):\n" + timelineOf(report.Events[max(0, end-shown):end])
+}
+
+func timelineOf(events []stack.Event) string {
+	var text strings.Builder
+	for _, e := range events {
+		fmt.Fprintf(&text, "%s %s\n", e.Stack, e)
+	}
+	return text.String()
 }
 
 func TestNamesAreUniqueAndNeedNoQuotes(t *testing.T) {

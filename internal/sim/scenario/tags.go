@@ -9,8 +9,7 @@ import (
 
 // tagScenarios are about the tags of the group and of the provider.
 func tagScenarios() []Scenario {
-	ours := []layout{ownProvider, separateResources}
-	return append(inLayouts(Scenario{Name: "stack-tags-reach-group-and-provider", Traits: RegistryOnly}, stackTagsReachEverything, ours...),
+	return append(inLayouts(Scenario{Name: "stack-tags-reach-group-and-provider", Traits: RegistryOnly}, stackTagsReachEverything, ourGroups...),
 		Scenario{Name: "more-tags-than-one-call-takes", Body: manyTags},
 		Scenario{Name: "managed-tag-survives-its-removal-from-the-template", Body: managedTagSurvives})
 }

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/sim"
 	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/stack"
@@ -157,9 +159,4 @@ func written[In any](w *World) []*In {
 	return inputs
 }
 
-// byHand makes a call as a person at the console would, and ends the run if it fails.
-func byHand[Out, In any](w *World, in *In) *Out {
-	out, err := cloud.Do[Out](w.Gateway, cloud.Admin(), in)
-	require.NoError(w.t, err, "%T by hand", in)
-	return out
-}
+func runSteward(ctx context.Context, env awsapi.Env) error { return steward.Run(ctx, env, steward.On) }

@@ -1,22 +1,16 @@
 package scenario
 
 import (
-	"context"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/compute"
-	"cfn-ecs-capacity/internal/sim/stack"
-	"cfn-ecs-capacity/internal/steward"
 )
 
-// stewardScenarios are about hosts between stack operations.
-func stewardScenarios() []Scenario {
+// scaleInScenarios are about ScaleIn.Force.
+func scaleInScenarios() []Scenario {
 	return []Scenario{
 		{Name: "group-sleeps-at-night-and-wakes", Traits: Steward, Body: groupSleepsAtNight},
 		{Name: "forced-scale-in-fails-and-backs-off", Traits: Steward, Body: forcedScaleInBacksOff},
@@ -27,36 +21,13 @@ func stewardScenarios() []Scenario {
 		{Name: "host-with-only-daemons-is-released", Traits: Steward, Body: daemonOnlyHostIsReleased},
 		{Name: "update-takes-over-from-the-steward", Traits: Steward, Body: updateTakesOverFromTheSteward},
 		{Name: "released-group-is-left-alone", Traits: Steward, Body: releasedGroupIsLeftAlone},
-		{Name: "abandoned-roll-is-undone", Traits: Steward | RegistryOnly, Body: abandonedRollIsUndone},
-		{Name: "abandoned-provider-delete-is-undone", Traits: Steward | RegistryOnly, Body: abandonedProviderDeleteIsUndone},
 	}
 }
-
-func runSteward(ctx context.Context, env awsapi.Env) error { return steward.Run(ctx, env, steward.On) }
-
-const (
-	drainAction     = "ecs:UpdateContainerInstancesState"
-	terminateAction = "autoscaling:TerminateInstanceInAutoScalingGroup"
-)
 
 // forcedShop has six tasks on two hosts, in a group that the steward may scale in.
 func forcedShop() Template {
 	return join(cluster(), capacity("Blue", 2), serviceOn("Web", 6, nameOf("Blue"))).
 		Set("Blue", "ScaleIn: {Force: true}, Drain: {TimeoutMinutes: 10}")
-}
-
-// boundByHand does what a scheduled action would.
-func (w *World) boundByHand(group string, least, most int32) {
-	byHand[autoscaling.UpdateAutoScalingGroupOutput](w,
-		&autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &group, MinSize: &least, MaxSize: &most})
-}
-
-func (w *World) untilHosts(group string, n int, limit time.Duration) {
-	w.Until("the group has the expected number of hosts", limit, func() bool { return len(w.Compute.Hosts(group)) == n })
-}
-
-func (w *World) untilDraining(group string, n int) {
-	w.Until("the hosts drain", 10*time.Minute, func() bool { return w.statuses(group)[draining] == n })
 }
 
 // The account's clock starts at noon UTC, which is 21:00 in Tokyo.
@@ -147,8 +118,7 @@ func forcedScaleInStopsStandaloneTasks(t T, w *World) {
 	task, _ := w.runTask("blue")
 
 	w.Begin()
-	byHand[autoscaling.UpdateAutoScalingGroupOutput](w,
-		&autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: new("blue"), DesiredCapacity: new(int32(0))})
+	w.resizeByHand("blue", 0)
 	w.untilHosts("blue", 0, 20*time.Minute)
 	assert.Equal(t, "STOPPED", w.taskStatus(task))
 }
@@ -210,67 +180,4 @@ func releasedGroupIsLeftAlone(t T, w *World) {
 
 	w.boundByHand("blue", 2, 10)
 	w.Create("pool", pool.Set("Blue", "AdoptExisting: true, OnDelete: DELETE"))
-}
-
-func denyHandlers(c *cloud.Call) cloud.Fault {
-	if !c.Principal.Product || c.Principal.Name == "steward" {
-		return cloud.Fault{}
-	}
-	return cloud.Fault{Kind: cloud.FailBefore, Err: cloud.Errorf("AccessDeniedException", "the role has lost its policy")}
-}
-
-// The update is cancelled and its rollback fails before it can take over, so nobody drives the roll any more.
-func abandonedRollIsUndone(t T, w *World) {
-	template := join(cluster(), capacity("Blue", 2), serviceOn("Web", 4, nameOf("Blue"))).Set("Blue", "MaxSize: 2, Drain: {TimeoutMinutes: 20}")
-	w.Create("shop", template)
-	w.protectTask("web", 2*time.Hour)
-	// The undo has to look in a warm pool too, even an empty one.
-	byHand[autoscaling.PutWarmPoolOutput](w, &autoscaling.PutWarmPoolInput{AutoScalingGroupName: new("blue"), MaxGroupPreparedCapacity: new(int32(0))})
-	sizes := w.sizes("blue")
-
-	w.Begin()
-	op := w.StartUpdate("shop", template.withImage("ami-2"))
-	w.During(op, "the old hosts drain", func() bool { return w.statuses("blue")[draining] == 2 })
-	allowAgain := w.Gateway.Intercept(denyHandlers)
-	require.NoError(t, w.Runner.Cancel("shop"))
-	require.Equal(t, stack.UpdateRollbackFailed, w.Wait(op).Status)
-	allowAgain()
-
-	writes := w.Writes()
-	w.Pass(15 * time.Minute)
-	assert.Equal(t, writes, w.Writes(), "the steward waits for the deadline")
-	assert.NotEqual(t, sizes, w.sizes("blue"))
-	w.Until("the roll is undone", time.Hour, func() bool { return w.sizes("blue") == sizes && len(w.Compute.Hosts("blue")) == 2 })
-	assert.Equal(t, map[string]int{active: 2}, w.statuses("blue"))
-	assert.Equal(t, map[string]int{"ami-1": 2}, w.images("blue"))
-	w.Pass(3 * time.Minute)
-	w.checkNothingHeld()
-
-	assert.Equal(t, stack.UpdateRollbackComplete, w.Runner.ContinueRollback("shop").Status)
-}
-
-// The delete has released the idle host and drains the busy one when the handlers lose their permissions.
-func abandonedProviderDeleteIsUndone(t T, w *World) {
-	w.Create("platform", join(cluster(), protectedNativeGroup("Hosts", 2), taskDefinition("Batch")))
-	w.unprotectAtEnd("hosts")
-	w.Compute.StickProtection("hosts")
-	team := provider("Blue", "blue", "Hosts").Set("Blue", "AutoScalingGroupProvider: {AutoScalingGroupArn: hosts}, Drain: {TimeoutMinutes: 10}")
-	w.Create("team", team.With(association("Member", "!Ref Blue")))
-	w.Update("team", team)
-	w.Settle()
-	_, stopTask := w.runTask("hosts")
-
-	w.Begin()
-	op := w.Runner.StartDelete("team")
-	w.During(op, "the busy host drains", func() bool { return w.hosts("hosts")[0].Status == draining })
-	w.Pass(time.Minute)
-	allowAgain := w.Gateway.Intercept(denyHandlers)
-	require.Equal(t, stack.DeleteFailed, w.Wait(op).Status)
-	allowAgain()
-
-	w.Until("the hosts are ACTIVE again", 30*time.Minute, func() bool { return w.statuses("hosts")[active] == 2 })
-	assert.True(t, w.hosts("hosts")[0].Protected)
-	stopTask()
-	w.Delete("team")
-	w.Delete("platform")
 }
