@@ -35,17 +35,7 @@ type command struct {
 type action func(ctx context.Context, c console, operands []string) error
 
 // commands lists the subcommands in the order of the help.
-func commands() []command {
-	return []command{
-		demoCommand,
-		validateCommand,
-		tryCommand,
-		serveCommand,
-		statusCommand,
-		releaseCommand,
-		versionCommand,
-	}
-}
+var commands = []command{demoCommand, validateCommand, tryCommand, serveCommand, statusCommand, releaseCommand, versionCommand}
 
 var versionCommand = command{
 	name: "version", summary: "Print the version",
@@ -71,14 +61,13 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		printOverview(stderr)
 		return exitUsage
 	}
-	switch args[0] {
-	case "--version":
+	switch {
+	case args[0] == "--version":
 		args = []string{"version"}
-	case "help", "--help", "-h":
-		if len(args) == 1 || args[1] == "help" {
-			printOverview(stdout)
-			return exitOK
-		}
+	case isHelp(args[0]) && (len(args) == 1 || isHelp(args[1])):
+		printOverview(stdout)
+		return exitOK
+	case isHelp(args[0]):
 		args = []string{args[1], "--help"}
 	}
 	cmd, err := findCommand(args[0])
@@ -87,6 +76,8 @@ func Main(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	return conclude(stderr, "ecscap "+cmd.name, cmd.run(ctx, console{stdout, stderr}, args[1:]))
 }
+
+func isHelp(arg string) bool { return arg == "help" || arg == "--help" || arg == "-h" }
 
 func conclude(stderr io.Writer, program string, err error) int {
 	if err == nil {
@@ -102,7 +93,7 @@ func conclude(stderr io.Writer, program string, err error) int {
 
 func findCommand(name string) (command, error) {
 	var names []string
-	for _, cmd := range commands() {
+	for _, cmd := range commands {
 		if cmd.name == name {
 			return cmd, nil
 		}
@@ -156,10 +147,10 @@ func (cmd command) printHelp(w io.Writer, flags *pflag.FlagSet) {
 func printOverview(w io.Writer) {
 	fmt.Fprint(w, "ecscap is the companion of the CloudFormation resource types for ECS capacity.\n\nUsage: ecscap COMMAND\n\n")
 	width := 0
-	for _, cmd := range commands() {
+	for _, cmd := range commands {
 		width = max(width, len(cmd.synopsis()))
 	}
-	for _, cmd := range commands() {
+	for _, cmd := range commands {
 		fmt.Fprintf(w, "  %-*s  %s\n", width, cmd.synopsis(), cmd.summary)
 	}
 	fmt.Fprint(w, "\n'ecscap COMMAND --help' lists a command's flags.\n")

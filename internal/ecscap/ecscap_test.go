@@ -55,11 +55,12 @@ func edited(t *testing.T, file string, pairs ...string) string {
 
 func TestEveryCommandIsListedAndHasHelp(t *testing.T) {
 	overview := succeed(t, "--help")
-	assert.Equal(t, overview, succeed(t, "help"))
-	assert.Equal(t, overview, succeed(t, "-h"))
+	for _, line := range []string{"help", "-h", "help help", "help --help", "help -h", "--help -h"} {
+		assert.Equal(t, overview, succeed(t, strings.Fields(line)...))
+	}
 	assert.Equal(t, result{code: 2, err: overview}, run(t))
 
-	for _, name := range []string{"demo", "validate", "try", "serve", "version"} {
+	for _, name := range []string{"demo", "validate", "try", "serve", "status", "release", "version"} {
 		assert.Contains(t, overview, "\n  "+name+" ")
 		help := succeed(t, name, "--help")
 		assert.Contains(t, help, "Usage: ecscap "+name)
