@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 
@@ -73,28 +72,6 @@ func (a *Account) checkUnused(ctx context.Context) error {
 			a.ID, a.Region, strings.Join(left, "\n"))
 	}
 	return nil
-}
-
-// typesOf knows this installation's types by their role, so that a stranger's type of the same name is left alone.
-func (a *Account) typesOf(ctx context.Context, role string) ([]string, error) {
-	registered, err := a.registered(ctx)
-	if err != nil || role == "" {
-		return nil, err
-	}
-	var ours []string
-	for _, name := range registered {
-		if _, known := schema.For(name); !known {
-			continue
-		}
-		described, err := a.cfn.DescribeType(ctx, &cloudformation.DescribeTypeInput{Type: types.RegistryTypeResource, TypeName: &name})
-		if err != nil {
-			return nil, err
-		}
-		if aws.ToString(described.ExecutionRoleArn) == role {
-			ours = append(ours, name)
-		}
-	}
-	return ours, nil
 }
 
 func (a *Account) remove(ctx context.Context, typeNames []string) error {
