@@ -16,12 +16,8 @@ var suggested = regexp.MustCompile(`(?m)^# +ecscap (try .*)$`)
 
 func TestEveryExampleIsValidAndRuns(t *testing.T) {
 	t.Chdir("../..")
-	var files []string
-	for _, pattern := range []string{"examples/*.y*ml", "examples/*/*.y*ml", "examples/*/*.template.json"} {
-		found, err := filepath.Glob(pattern)
-		require.NoError(t, err)
-		files = append(files, found...)
-	}
+	files, err := filepath.Glob("examples/*")
+	require.NoError(t, err)
 	require.NotEmpty(t, files)
 
 	for _, file := range files {
