@@ -14,15 +14,14 @@ import (
 )
 
 const (
-	beginMarker = "<!-- BEGIN properties: generated from the schema by go run ./internal/cmd/gendocs -->\n"
+	beginMarker = "<!-- BEGIN properties: generated from the schema by make docs -->\n"
 	endMarker   = "<!-- END properties -->\n"
 )
 
 func main() {
-	dir := flag.String("dir", "docs/types", "the folder of the type pages")
 	check := flag.Bool("check", false, "write nothing, and fail if a page is out of date")
 	flag.Parse()
-	if err := run(*dir, *check); err != nil {
+	if err := run("docs/types", *check); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
@@ -39,7 +38,7 @@ func run(dir string, check bool) error {
 
 // refresh replaces what lies between a page's markers and keeps the prose around them.
 func refresh(path, generated string, check bool) error {
-	page, err := os.ReadFile(filepath.Clean(path))
+	page, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
@@ -51,7 +50,7 @@ func refresh(path, generated string, check bool) error {
 	case current == generated:
 		return nil
 	case check:
-		return fmt.Errorf("%s is out of date: run go run ./internal/cmd/gendocs", path)
+		return fmt.Errorf("%s is out of date: run make docs", path)
 	}
 	return os.WriteFile(path, []byte(before+beginMarker+generated+endMarker+after), 0o600)
 }
