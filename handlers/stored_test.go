@@ -112,6 +112,8 @@ func othersInFlight() []inFlight {
 	}, func(a *account) {
 		assert.Contains(a, a.Snapshot()["provider/lime"], "ACTIVE group=green")
 		assert.NotContains(a, a.Snapshot(), "provider/green")
+		a.rollBack(provider().with("Name: lime")).succeeds()
+		assert.Equal(a, []string{"green"}, a.Compute.Providers("shop"))
 	}}, {"strategy-create", func(a *account) *operation {
 		a.serving("")
 		m := strategy().with("CapacityProviderStrategy: [{CapacityProvider: red, Weight: 1}]")
