@@ -14,8 +14,6 @@ import (
 	"cfn-ecs-capacity/internal/sim/stack"
 )
 
-// Faults that random histories have found between the Custom:: door and the handlers.
-
 func TestACancelledCustomUpdateThatStartsLateDoesNotOverrideItsRollback(t *testing.T) {
 	a := newAccount(t)
 	require.NoError(t, a.runner.Create("app", group().stack(t)).Err())

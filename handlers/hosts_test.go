@@ -16,8 +16,6 @@ import (
 	"cfn-ecs-capacity/internal/sim/compute"
 )
 
-// Faults that random histories have found in the work on hosts.
-
 func (a *account) editGroup(name string, in autoscaling.UpdateAutoScalingGroupInput) {
 	in.AutoScalingGroupName = &name
 	byHand[autoscaling.UpdateAutoScalingGroupOutput](a, &in)
