@@ -72,6 +72,14 @@ func (h *handler) syncTags(ctx context.Context, g *group.Live) error {
 	return nil
 }
 
+func hooksByName(hooks []types.LifecycleHookSpecification) map[string]types.LifecycleHookSpecification {
+	byName := map[string]types.LifecycleHookSpecification{}
+	for _, hook := range hooks {
+		byName[aws.ToString(hook.LifecycleHookName)] = hook
+	}
+	return byName
+}
+
 func (h *handler) hooks(ctx context.Context) (map[string]types.LifecycleHookSpecification, error) {
 	out, err := h.API.AutoScaling().DescribeLifecycleHooks(ctx, &autoscaling.DescribeLifecycleHooksInput{AutoScalingGroupName: &h.name})
 	if err != nil {

@@ -3,6 +3,8 @@ package autoscalinggroup
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -25,8 +27,7 @@ func (h *handler) create(ctx context.Context) (step.Result, error) {
 	case err != nil:
 		return step.Done, err
 	case g == nil:
-		_, err = h.API.AutoScaling().CreateAutoScalingGroup(ctx, h.creation())
-		if err == nil {
+		if err = h.createEmpty(ctx); err == nil {
 			return step.Done, nil
 		}
 		return step.Wait("the group %s does not show in Auto Scaling's reads yet", h.name), awsapi.Tolerate(err, fault.AlreadyExists)
@@ -38,22 +39,19 @@ func (h *handler) create(ctx context.Context) (step.Result, error) {
 	return step.Done, nil
 }
 
-func (h *handler) creation() *autoscaling.CreateAutoScalingGroupInput {
-	s := h.Model.settings()
+// createEmpty takes the settings from the update's input, whose fields have the same names as the create's.
+func (h *handler) createEmpty(ctx context.Context) error {
+	var in autoscaling.CreateAutoScalingGroupInput
+	settings, err := json.Marshal(h.Model.settings())
+	if err := errors.Join(err, json.Unmarshal(settings, &in)); err != nil {
+		return err
+	}
 	mark := tags.Tag{Key: tags.Mark, Value: h.Record().Mark, PropagateAtLaunch: aws.Bool(false)}
 	all := append([]tags.Tag{mark}, h.wantedTags(nil).List()...)
-	return &autoscaling.CreateAutoScalingGroupInput{
-		AutoScalingGroupName: &h.name, MinSize: aws.Int32(0), DesiredCapacity: aws.Int32(0), MaxSize: &h.Model.MaxSize,
-		Tags:              group.Tags(h.name, all[:min(len(all), tagsPerCall)]),
-		VPCZoneIdentifier: s.VPCZoneIdentifier, AvailabilityZones: s.AvailabilityZones,
-		LaunchTemplate: s.LaunchTemplate, LaunchConfigurationName: s.LaunchConfigurationName, MixedInstancesPolicy: s.MixedInstancesPolicy,
-		CapacityRebalance: s.CapacityRebalance, CapacityReservationSpecification: s.CapacityReservationSpecification,
-		DefaultCooldown: s.DefaultCooldown, DefaultInstanceWarmup: s.DefaultInstanceWarmup, DeletionProtection: s.DeletionProtection,
-		HealthCheckType: s.HealthCheckType, HealthCheckGracePeriod: s.HealthCheckGracePeriod,
-		InstanceMaintenancePolicy: s.InstanceMaintenancePolicy, MaxInstanceLifetime: s.MaxInstanceLifetime,
-		NewInstancesProtectedFromScaleIn: s.NewInstancesProtectedFromScaleIn, PlacementGroup: s.PlacementGroup,
-		ServiceLinkedRoleARN: s.ServiceLinkedRoleARN, TerminationPolicies: s.TerminationPolicies,
-	}
+	in.AutoScalingGroupName, in.Tags = &h.name, group.Tags(h.name, all[:min(len(all), tagsPerCall)])
+	in.MinSize, in.DesiredCapacity, in.MaxSize = aws.Int32(0), aws.Int32(0), &h.Model.MaxSize
+	_, err = h.API.AutoScaling().CreateAutoScalingGroup(ctx, &in)
+	return err
 }
 
 // joinAndLaunch asks for the first hosts as soon as the provider is in the cluster's list, so that they boot while ECS

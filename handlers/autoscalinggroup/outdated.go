@@ -51,7 +51,7 @@ func (h *handler) noteRetyping() {
 	h.Memo.Retyped = span
 }
 
-// resolve returns a launch template's id, name and numbered version.
+// resolve returns a launch template's id and numbered version.
 func (h *handler) resolve(ctx context.Context, spec *types.LaunchTemplateSpecification) (*types.LaunchTemplateSpecification, error) {
 	out, err := h.API.EC2().DescribeLaunchTemplateVersions(ctx, &ec2.DescribeLaunchTemplateVersionsInput{
 		LaunchTemplateId: spec.LaunchTemplateId, LaunchTemplateName: spec.LaunchTemplateName, Versions: []string{aws.ToString(spec.Version)},

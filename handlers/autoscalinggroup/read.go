@@ -1,14 +1,11 @@
 package autoscalinggroup
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
-	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
 	"cfn-ecs-capacity/internal/group"
 	"cfn-ecs-capacity/internal/hosts"
@@ -103,27 +100,4 @@ func (h *handler) metricsOf(g *group.Live) []Metrics {
 		return h.Model.MetricsCollection
 	}
 	return []Metrics{{Granularity: granularity, Metrics: enabled}}
-}
-
-// settingsOf returns the group's settings that one call writes. A setting that is off has the value that turns it off.
-func settingsOf(g *group.Live) *Model {
-	m := &Model{
-		VPCZoneIdentifier: splitCommas(aws.ToString(g.VPCZoneIdentifier)), AvailabilityZones: g.AvailabilityZones,
-		LaunchTemplate: g.LaunchTemplate, LaunchConfigurationName: g.LaunchConfigurationName, MixedInstancesPolicy: g.MixedInstancesPolicy,
-		CapacityRebalance: g.CapacityRebalance, CapacityReservationSpecification: g.CapacityReservationSpecification,
-		Cooldown: g.DefaultCooldown, DefaultInstanceWarmup: g.DefaultInstanceWarmup, DeletionProtection: g.DeletionProtection,
-		HealthCheckType: aws.String(healthChecks(aws.ToString(g.HealthCheckType))), HealthCheckGracePeriod: g.HealthCheckGracePeriod,
-		InstanceMaintenancePolicy: g.InstanceMaintenancePolicy, MaxInstanceLifetime: g.MaxInstanceLifetime,
-		NewInstancesProtectedFromScaleIn: cmp.Or(g.NewInstancesProtectedFromScaleIn, aws.Bool(false)),
-		PlacementGroup:                   g.PlacementGroup, ServiceLinkedRoleARN: g.ServiceLinkedRoleARN, TerminationPolicies: g.TerminationPolicies,
-	}
-	return m.withResets(everySetting(g), g)
-}
-
-func hooksByName(hooks []types.LifecycleHookSpecification) map[string]types.LifecycleHookSpecification {
-	byName := map[string]types.LifecycleHookSpecification{}
-	for _, hook := range hooks {
-		byName[aws.ToString(hook.LifecycleHookName)] = hook
-	}
-	return byName
 }

@@ -35,6 +35,21 @@ func (m *Model) settings() *autoscaling.UpdateAutoScalingGroupInput {
 	return in
 }
 
+// settingsOf returns the group's settings that one call writes. A setting that is off has the value that turns it off.
+func settingsOf(g *group.Live) *Model {
+	m := &Model{
+		VPCZoneIdentifier: splitCommas(aws.ToString(g.VPCZoneIdentifier)), AvailabilityZones: g.AvailabilityZones,
+		LaunchTemplate: g.LaunchTemplate, LaunchConfigurationName: g.LaunchConfigurationName, MixedInstancesPolicy: g.MixedInstancesPolicy,
+		CapacityRebalance: g.CapacityRebalance, CapacityReservationSpecification: g.CapacityReservationSpecification,
+		Cooldown: g.DefaultCooldown, DefaultInstanceWarmup: g.DefaultInstanceWarmup, DeletionProtection: g.DeletionProtection,
+		HealthCheckType: aws.String(healthChecks(aws.ToString(g.HealthCheckType))), HealthCheckGracePeriod: g.HealthCheckGracePeriod,
+		InstanceMaintenancePolicy: g.InstanceMaintenancePolicy, MaxInstanceLifetime: g.MaxInstanceLifetime,
+		NewInstancesProtectedFromScaleIn: cmp.Or(g.NewInstancesProtectedFromScaleIn, aws.Bool(false)),
+		PlacementGroup:                   g.PlacementGroup, ServiceLinkedRoleARN: g.ServiceLinkedRoleARN, TerminationPolicies: g.TerminationPolicies,
+	}
+	return m.withResets(everySetting(g), g)
+}
+
 // everySetting returns each optional setting with the value that a group has without it (Auto Scaling API Reference,
 // UpdateAutoScalingGroup).
 func everySetting(g *group.Live) *Model {
