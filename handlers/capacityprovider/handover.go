@@ -34,13 +34,19 @@ type placeCursor struct {
 	Survey evacuation.Cursor `json:"survey,omitzero"`
 }
 
+// replaces reports whether the provider of this name held this one's place in the stack, and has had no Delete.
+func (h *handler) replaces(ctx context.Context, name string) (bool, error) {
+	earlier, err := h.Predecessors(ctx)
+	return slices.ContainsFunc(earlier, func(item *ledger.Item[resource.Record]) bool { return item.Name == name }), err
+}
+
 // planHandover accepts a group that is taken only from the provider that this one replaces.
 func (h *handler) planHandover(ctx context.Context, holder *provider.Live) (step.Result, error) {
-	relatives, err := h.Predecessors(ctx)
+	renamed, err := h.replaces(ctx, holder.Name)
 	if err != nil {
 		return step.Done, err
 	}
-	if !slices.ContainsFunc(relatives, func(item *ledger.Item[resource.Record]) bool { return item.Name == holder.Name }) {
+	if !renamed {
 		if h.Elapsed() <= awsapi.Settle { // It may have just been deleted.
 			return step.Wait("the group %s backs the capacity provider %s", h.groupName(), holder.Name), nil
 		}
@@ -128,8 +134,8 @@ func (h *handler) forgetDeparted(ctx context.Context) error {
 		h.Memo.Predecessor = nil
 		return nil
 	}
-	relatives, err := h.Predecessors(ctx)
-	if err == nil && !slices.ContainsFunc(relatives, func(item *ledger.Item[resource.Record]) bool { return item.Name == h.Memo.Predecessor.Name }) {
+	kept, err := h.replaces(ctx, h.Memo.Predecessor.Name)
+	if err == nil && !kept {
 		h.Memo.Predecessor = nil
 	}
 	return err
