@@ -92,7 +92,7 @@ func (f *fixture) env(p cloud.Principal) awsapi.Env {
 // admin works on the target as a person would.
 func (f *fixture) admin(m *Model) target {
 	m.Cluster, m.Service = "main", "web"
-	return target{awsapi.New(f.env(cloud.Admin())), m, &Memo{Policies: map[string]string{}}}
+	return target{awsapi.New(f.env(cloud.Admin())), m, &memo{Policies: map[string]string{}}}
 }
 
 func (f *fixture) addByHand(policy string) {

@@ -12,18 +12,17 @@ import (
 )
 
 type handler struct {
-	resource.Op[Model, Memo]
+	resource.Op[Model, memo]
 	target
 }
 
-func newHandler(op resource.Op[Model, Memo]) resource.Handler {
+func newHandler(op resource.Op[Model, memo]) resource.Handler {
 	return &handler{op, target{op.API, op.Model, op.Memo}}
 }
 
-// Create implements resource.Handler.
 func (h *handler) Create() step.Plan { return h.Update() }
 
-// Update implements resource.Handler. It never deregisters, since that would take every policy with it.
+// Update never deregisters, since that would take every policy with it.
 func (h *handler) Update() step.Plan {
 	return step.Plan{
 		{Name: "checking the service", Do: h.preflight},
@@ -34,16 +33,15 @@ func (h *handler) Update() step.Plan {
 	}
 }
 
-// Delete implements resource.Handler.
 func (h *handler) Delete() step.Plan {
 	return step.Plan{{Name: "deleting policies, actions and the target", Do: h.tearDown}}
 }
 
-// Undo implements resource.Handler. Nothing is raised or suspended for the length of an operation.
+// Undo has nothing to do: nothing is raised or suspended for the length of an operation.
 func (h *handler) Undo() step.Plan { return nil }
 
-// Read implements resource.Handler. A recorded resource whose target has vanished still exists, with nothing in it,
-// so that an update can restore it.
+// Read reports a recorded resource whose target has vanished as existing, with nothing in it, so that an update can
+// restore it.
 func (h *handler) Read(ctx context.Context) (any, error) {
 	live, err := h.observe(ctx)
 	recorded := h.Record().Owns()

@@ -16,7 +16,7 @@ import (
 )
 
 // Type is the type's entry in the catalogue.
-var Type = resource.Definition[Model, Memo]{
+var Type = resource.Definition[Model, memo]{
 	Name:      "ServiceAutoScaling",
 	Normalize: normalize,
 	Check:     check,
@@ -69,15 +69,15 @@ type ScheduledAction struct {
 	ScalableTargetAction                    types.ScalableTargetAction
 }
 
-// Memo names what is this resource's to change or delete: what it declares, and what an unfinished update has yet
+// memo names what is this resource's to change or delete: what it declares, and what an unfinished update has yet
 // to remove. Everything else on the target is someone else's.
-type Memo struct {
+type memo struct {
 	// Policies maps each name to the policy's ARN, once that is known.
 	Policies map[string]string `json:"policies,omitempty"`
 	Actions  []string          `json:"actions,omitempty"`
 }
 
-func (m *Memo) claim(model *Model) {
+func (m *memo) claim(model *Model) {
 	if m.Policies == nil {
 		m.Policies = map[string]string{}
 	}
@@ -93,12 +93,12 @@ func (m *Memo) claim(model *Model) {
 	}
 }
 
-func (m *Memo) hasPolicy(name string) bool {
+func (m *memo) hasPolicy(name string) bool {
 	_, ok := m.Policies[name]
 	return ok
 }
 
-func (m *Memo) hasAction(name string) bool { return slices.Contains(m.Actions, name) }
+func (m *memo) hasAction(name string) bool { return slices.Contains(m.Actions, name) }
 
 func normalize(m *Model) {
 	m.Cluster, m.Service = awsapi.Name(m.Cluster), awsapi.Name(m.Service)

@@ -9,11 +9,11 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
-	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/service"
 	"cfn-ecs-capacity/internal/step"
 )
 
@@ -22,107 +22,7 @@ const (
 	propagation = 2 * time.Minute
 	// cleanupLag is the age until which a service can lose its target to the cleanup after a deleted namesake. Assumed.
 	cleanupLag = time.Minute
-	// The quotas for one target (Application Auto Scaling User Guide, "Quotas").
-	mostPolicies = 50
-	mostActions  = 200
 )
-
-// LeaseName names the lease under which the steward restores the resource with this identifier.
-func LeaseName(id string) string { return "scaling#" + id }
-
-// takeOver waits out a restore that the steward began before this operation, and then notes what is ours already.
-func (h *handler) takeOver(ctx context.Context) (step.Result, error) {
-	if h.Action == resource.Create {
-		return step.Done, nil
-	}
-	if held, err := h.Lease(ctx, LeaseName(h.ID)); err != nil || !held {
-		return step.Wait("the steward is restoring the scaling of %s", h.Model.Service), err
-	}
-	// The record, not the request: the rollback of a refused update names the very things that are someone else's.
-	recorded, err := Type.Decode(h.Record().Model)
-	if err == nil {
-		h.Memo.claim(recorded)
-	}
-	return step.Done, err
-}
-
-func (h *handler) preflight(ctx context.Context) (step.Result, error) {
-	if result, err := h.takeOver(ctx); err != nil || result.Waiting() {
-		return result, err
-	}
-	service, err := h.service(ctx)
-	switch {
-	case err != nil:
-		return step.Done, err
-	case service == nil && h.Elapsed() < 2*awsapi.Settle:
-		return step.Wait("cluster %s has no active service %s", h.Model.Cluster, h.Model.Service), nil
-	case service == nil:
-		return step.Done, fault.Invalid("cluster %s has no active service %s: create it first, or refer to it with Ref or Fn::GetAtt",
-			h.Model.Cluster, h.Model.Service)
-	case service.SchedulingStrategy == ecstypes.SchedulingStrategyDaemon:
-		return step.Done, fault.Invalid("%s is a DAEMON service: it runs one task on each host and cannot be scaled", h.Model.Service)
-	}
-	live, err := h.observe(ctx)
-	if err != nil {
-		return step.Done, err
-	}
-	if _, _, err := h.boundsToWrite(live); err != nil {
-		return step.Done, err
-	}
-	if err := h.refuseForeign(live); err != nil {
-		return step.Done, err
-	}
-	h.Memo.claim(h.Model)
-	h.learnARNs(live)
-	return step.Done, nil
-}
-
-// refuseForeign keeps a put, which goes by name, from overwriting someone else's policy, alarm or action.
-func (h *handler) refuseForeign(live *observed) error {
-	const taken = "%s of service %s already exists and is not this resource's: choose another name, or delete it"
-	adopting := h.Action == resource.Create && h.Record().Adopted
-	for _, policy := range h.Model.Policies {
-		name := policy.PolicyName
-		switch {
-		case adopting || h.Memo.hasPolicy(name):
-		case live.policy(name) != nil:
-			return fault.Invalid(taken, "policy "+name, h.Model.Service)
-		case live.hasAlarm(name):
-			return fault.Invalid(taken, "alarm "+h.Model.alarmName(name), h.Model.Service)
-		}
-	}
-	for _, action := range h.Model.ScheduledActions {
-		if name := action.ScheduledActionName; !adopting && !h.Memo.hasAction(name) && live.action(name) != nil {
-			return fault.Invalid(taken, "scheduled action "+name, h.Model.Service)
-		}
-	}
-	return h.refuseCrowding(live)
-}
-
-// refuseCrowding finds what AWS would refuse because of the policies and actions that others keep on the target.
-func (h *handler) refuseCrowding(live *observed) error {
-	policies, actions := len(h.Model.Policies), len(h.Model.ScheduledActions)
-	for _, other := range live.Policies {
-		if !h.foreignPolicy(other) || h.Model.policy(other.PolicyName) != nil {
-			continue
-		}
-		if i := slices.IndexFunc(h.Model.Policies, other.clashes); i >= 0 {
-			return fault.Invalid("policy %s tracks the same metric as %s, which is not this resource's, and AWS allows one "+
-				"policy for each metric: delete one of them", h.Model.Policies[i].PolicyName, other.PolicyName)
-		}
-		policies++
-	}
-	for _, other := range live.ScheduledActions {
-		if h.foreignAction(other) && h.Model.action(other.ScheduledActionName) == nil {
-			actions++
-		}
-	}
-	if policies > mostPolicies || actions > mostActions {
-		return fault.New(fault.LimitExceeded, "service %s would have %d policies and %d scheduled actions, counting those of "+
-			"others, and AWS allows %d and %d: remove some", h.Model.Service, policies, actions, mostPolicies, mostActions)
-	}
-	return nil
-}
 
 // before is the model that the target is taken to have come from. An adopted target came from none.
 func (h *handler) before() *Model {
@@ -259,12 +159,12 @@ func (h *handler) patiently(err error) (step.Result, error) {
 
 // confirm waits until reads show everything, and puts back what a late cleanup has taken meanwhile.
 func (h *handler) confirm(ctx context.Context) (step.Result, error) {
-	service, err := h.service(ctx)
+	s, err := service.Find(ctx, h.API, h.Model.Cluster, h.Model.Service)
 	if err != nil {
 		return step.Done, err
 	}
-	if service != nil && service.CreatedAt != nil {
-		if left := service.CreatedAt.Add(cleanupLag + awsapi.Settle).Sub(h.Now()); left > 0 {
+	if s != nil && s.CreatedAt != nil {
+		if left := s.CreatedAt.Add(cleanupLag + awsapi.Settle).Sub(h.Now()); left > 0 {
 			return step.Wait("service %s is so new that it could still lose its target", h.Model.Service).After(left), nil
 		}
 	}

@@ -10,8 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	cwtypes "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
-	"github.com/aws/aws-sdk-go-v2/service/ecs"
-	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/fault"
@@ -28,7 +26,7 @@ const (
 type target struct {
 	api   *awsapi.Clients
 	model *Model
-	memo  *Memo
+	memo  *memo
 }
 
 // observed is everything on the target, whoever put it there.
@@ -138,15 +136,6 @@ func (o *observed) addAlarm(name string, alarm cwtypes.MetricAlarm) {
 func (o *observed) hasAlarm(policy string) bool {
 	_, ok := o.alarms[policy]
 	return ok
-}
-
-// service returns the service, or nil when it is absent or being deleted.
-func (t target) service(ctx context.Context) (*ecstypes.Service, error) {
-	out, err := t.api.ECS().DescribeServices(ctx, &ecs.DescribeServicesInput{Cluster: &t.model.Cluster, Services: []string{t.model.Service}})
-	if err != nil || len(out.Services) == 0 || aws.ToString(out.Services[0].Status) != "ACTIVE" {
-		return nil, awsapi.Tolerate(err, fault.NotFound)
-	}
-	return &out.Services[0], nil
 }
 
 // register creates the target or changes it. AWS keeps whatever is nil.
