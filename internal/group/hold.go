@@ -105,20 +105,6 @@ func (h *Hold) Suspend(ctx context.Context, run *step.Run, g *Live, processes ..
 	return err
 }
 
-// Resume resumes those of the given processes that the hold suspended, or all of them when none is given.
-func (h *Hold) Resume(ctx context.Context, api *awsapi.Clients, name string, processes ...string) error {
-	chosen := func(process string) bool { return len(processes) == 0 || slices.Contains(processes, process) }
-	resumed := slices.DeleteFunc(slices.Clone(h.Suspended), func(process string) bool { return !chosen(process) })
-	if len(resumed) == 0 {
-		return nil
-	}
-	_, err := api.AutoScaling().ResumeProcesses(ctx, &autoscaling.ResumeProcessesInput{AutoScalingGroupName: &name, ScalingProcesses: resumed})
-	if err = awsapi.Tolerate(err, fault.NotFound); err == nil {
-		h.Suspended = slices.DeleteFunc(h.Suspended, chosen)
-	}
-	return err
-}
-
 // Release gives the group its final bounds, and its desired capacity if one is given, and resumes its processes. A
 // bound that was not held and is already right is not written.
 func (h *Hold) Release(ctx context.Context, api *awsapi.Clients, g *Live, minimum, maximum int32, desired *int32) error {
@@ -134,10 +120,13 @@ func (h *Hold) Release(ctx context.Context, api *awsapi.Clients, g *Live, minimu
 			return err
 		}
 	}
-	if err := h.Resume(ctx, api, g.Name); err != nil {
-		return err
+	if len(h.Suspended) > 0 {
+		_, err := api.AutoScaling().ResumeProcesses(ctx, &autoscaling.ResumeProcessesInput{AutoScalingGroupName: &g.Name, ScalingProcesses: h.Suspended})
+		if err := awsapi.Tolerate(err, fault.NotFound); err != nil {
+			return err
+		}
 	}
-	h.Min, h.Max = nil, nil
+	*h = Hold{}
 	return nil
 }
 

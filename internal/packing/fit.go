@@ -6,12 +6,12 @@ import (
 	"slices"
 )
 
-// Fits returns nil when every task finds a host, in whatever order and on whichever hosts ECS places them.
+// fits returns nil when every task finds a host, in whatever order and on whichever hosts ECS places them.
 //
 // That some packing exists is not enough: ECS places greedily, and a task left without room makes managed scaling
 // launch a host. So each task is checked as if it came last, after the others had landed in the worst way for it.
 // The answer is exact for tasks of one shape, and errs towards no for a mixture.
-func Fits(tasks []Task, hosts []Host) error {
+func fits(tasks []Task, hosts []Host) error {
 	for i, task := range tasks {
 		rivals := slices.Delete(slices.Clone(tasks), i, i+1)
 		if task.Pinned != "" {

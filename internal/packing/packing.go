@@ -109,7 +109,7 @@ func (g Group) CanSpare(host Host) error {
 	}
 	// Idle hosts do not count as room: moving onto one saves nothing, and a scale-in may take it meanwhile.
 	others := slices.DeleteFunc(slices.Clone(g.Hosts), func(h Host) bool { return h.ID == host.ID || h.Idle || !h.Surveyed })
-	return Fits(host.Tasks, others)
+	return fits(host.Tasks, others)
 }
 
 // zonesStayEven prevents a loop with Auto Scaling, which launches into a zone that falls two hosts behind another.

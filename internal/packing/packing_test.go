@@ -38,9 +38,9 @@ func TestEachRequirementDecidesWhetherATaskFits(t *testing.T) {
 		task, other := web(), host("other", 1)
 		other.TakenPorts = []Port{{Number: 22}}
 		c.need(&task)
-		require.EqualError(t, Fits([]Task{task}, []Host{other}), "service:web fits on no other host", name)
+		require.EqualError(t, fits([]Task{task}, []Host{other}), "service:web fits on no other host", name)
 		c.offer(&other)
-		require.NoError(t, Fits([]Task{task}, []Host{other}), name)
+		require.NoError(t, fits([]Task{task}, []Host{other}), name)
 	}
 }
 
@@ -48,14 +48,14 @@ func TestAPackingThatECSMightMissIsNotEnough(t *testing.T) {
 	large := web()
 	large.Needs = Amounts{300, 300}
 	// The small task may land in the only room that holds the large one.
-	require.ErrorContains(t, Fits([]Task{web(), large}, []Host{host("a", 7), host("b", 9)}), "may find no room")
-	require.NoError(t, Fits([]Task{web(), large}, []Host{host("a", 6), host("b", 9)}))
+	require.ErrorContains(t, fits([]Task{web(), large}, []Host{host("a", 7), host("b", 9)}), "may find no room")
+	require.NoError(t, fits([]Task{web(), large}, []Host{host("a", 6), host("b", 9)}))
 }
 
 func TestPinnedTaskKeepsItsHost(t *testing.T) {
 	task := web()
 	task.Pinned = "is protected"
-	require.EqualError(t, Fits([]Task{task}, []Host{host("a", 1)}), "service:web is protected")
+	require.EqualError(t, fits([]Task{task}, []Host{host("a", 1)}), "service:web is protected")
 }
 
 func amounts(most int) *rapid.Generator[Amounts] {
@@ -100,11 +100,11 @@ func TestFitsAgreesWithExhaustiveSearch(t *testing.T) {
 		for _, free := range rapid.SliceOfN(amounts(14), 1, 3).Draw(t, "hosts") {
 			hosts = append(hosts, Host{Free: free})
 		}
-		if Fits(mixed, hosts) == nil {
+		if fits(mixed, hosts) == nil {
 			require.False(t, strands(mixed, hosts))
 		}
 		alike := slices.Repeat(mixed[:1], len(mixed))
-		require.Equal(t, strands(alike, hosts), Fits(alike, hosts) != nil)
+		require.Equal(t, strands(alike, hosts), fits(alike, hosts) != nil)
 	})
 }
 

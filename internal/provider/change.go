@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"maps"
+	"reflect"
 	"strings"
 	"time"
 
@@ -142,6 +143,7 @@ func Update(ctx context.Context, run *step.Run, spec Spec, earlier tags.Set) (st
 	if err != nil {
 		return step.Done, err
 	}
+	updating := step.Wait("ECS is updating the capacity provider %s", spec.Name)
 	live, err := Find(ctx, run.API, spec.Name)
 	switch {
 	case err != nil:
@@ -149,19 +151,18 @@ func Update(ctx context.Context, run *step.Run, spec Spec, earlier tags.Set) (st
 	case live == nil:
 		return step.Done, fault.Invalid("the capacity provider %s has been deleted outside the stack: replace this resource", spec.Name)
 	case live.UpdateStatus == types.CapacityProviderUpdateStatusUpdateInProgress:
-		return step.Wait("ECS is updating the capacity provider %s", spec.Name), nil
+		return updating, nil
 	}
 	failed := live.UpdateStatus == types.CapacityProviderUpdateStatusUpdateFailed
 	switch {
-	case live.Settings.equal(spec.Settings) && (!failed || !cursor.Accepted):
+	case reflect.DeepEqual(live.Settings, spec.Settings) && (!failed || !cursor.Accepted):
 		return step.Done, retag(ctx, run.API, live, spec.Tags, earlier)
 	case cursor.unseen(run.Now()):
-		return step.Wait("ECS is updating the capacity provider %s", spec.Name), nil
+		return updating, nil
 	case failed && cursor.Accepted:
 		return step.Done, fault.New(fault.General, "ECS could not update the capacity provider %s: %s", spec.Name, live.Reason)
 	}
-	err = cursor.send(ctx, run, func() error { return update(ctx, run.API, spec) })
-	return step.Wait("ECS is updating the capacity provider %s", spec.Name), err
+	return updating, cursor.send(ctx, run, func() error { return update(ctx, run.API, spec) })
 }
 
 func update(ctx context.Context, api *awsapi.Clients, spec Spec) error {

@@ -2,7 +2,6 @@ package provider
 
 import (
 	"cmp"
-	"reflect"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -52,8 +51,6 @@ func (s Settings) Scales() bool {
 func (s Settings) Protects() bool {
 	return s.ManagedTerminationProtection == types.ManagedTerminationProtectionEnabled
 }
-
-func (s Settings) equal(other Settings) bool { return reflect.DeepEqual(s, other) }
 
 // Check returns what is wrong with filled-in settings at path.
 func (s Settings) Check(path ...string) []schema.Problem {

@@ -30,8 +30,8 @@ type Tag struct {
 // Set is tags by key.
 type Set map[string]Tag
 
-// Of returns the set of the given tags. Of two with one key, the later counts.
-func Of(list []Tag) Set {
+// setOf returns the set of the given tags. Of two with one key, the later counts.
+func setOf(list []Tag) Set {
 	set := Set{}
 	for _, tag := range list {
 		set[tag.Key] = tag
@@ -47,7 +47,7 @@ func Wanted(stack map[string]string, declared []Tag) Set {
 			set[key] = Tag{Key: key, Value: value}
 		}
 	}
-	maps.Copy(set, Of(declared))
+	maps.Copy(set, setOf(declared))
 	return set
 }
 
@@ -80,7 +80,7 @@ func (t Tag) Propagates() bool { return t.PropagateAtLaunch == nil || *t.Propaga
 // Reported returns the live tags that belong in a model: not those that AWS, the stack or the handlers put there,
 // unless the template declares them too.
 func Reported(live Set, stack map[string]string, declared []Tag) []Tag {
-	own := Of(declared)
+	own := setOf(declared)
 	return slices.DeleteFunc(live.List(), func(tag Tag) bool {
 		_, isOwn := own[tag.Key]
 		_, isStacks := stack[tag.Key]
@@ -97,7 +97,7 @@ func Check(declared []Tag, path ...string) []schema.Problem {
 		at := append(slices.Clone(path), strconv.Itoa(i), "Key")
 		if reserved(tag.Key) {
 			problems = append(problems, schema.Problem{Path: at, Cause: tag.Key + " is reserved: choose another key"})
-		} else if _, twice := Of(declared[:i])[tag.Key]; twice {
+		} else if _, twice := setOf(declared[:i])[tag.Key]; twice {
 			problems = append(problems, schema.Problem{Path: at, Cause: tag.Key + " is given twice"})
 		}
 	}

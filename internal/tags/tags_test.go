@@ -16,9 +16,9 @@ func TestTheResourcesTagWinsOverTheStacks(t *testing.T) {
 
 func TestOnlyTagsThatWereOursAreRemoved(t *testing.T) {
 	quiet := Tag{Key: "quiet", Value: "1", PropagateAtLaunch: new(false)}
-	live := Of([]Tag{tag("same", "1"), tag("changed", "1"), tag("quiet", "1"), tag("dropped", "1"), tag("theirs", "1")})
-	wanted := Of([]Tag{tag("same", "1"), tag("changed", "2"), quiet, tag("empty", "")})
-	earlier := Of([]Tag{tag("same", "1"), tag("dropped", "0"), tag("already gone", "1")})
+	live := setOf([]Tag{tag("same", "1"), tag("changed", "1"), tag("quiet", "1"), tag("dropped", "1"), tag("theirs", "1")})
+	wanted := setOf([]Tag{tag("same", "1"), tag("changed", "2"), quiet, tag("empty", "")})
+	earlier := setOf([]Tag{tag("same", "1"), tag("dropped", "0"), tag("already gone", "1")})
 
 	write, remove := Diff(live, wanted, earlier)
 	assert.Equal(t, []Tag{tag("changed", "2"), tag("empty", ""), quiet}, write)
@@ -26,7 +26,7 @@ func TestOnlyTagsThatWereOursAreRemoved(t *testing.T) {
 }
 
 func TestTagsOfAWSOrTheStackAreNoDriftUnlessDeclared(t *testing.T) {
-	live := Of([]Tag{tag("aws:x", "1"), tag(Mark, "1"), tag(ECSManaged, ""), tag("stack", "1"), tag("by hand", "1")})
+	live := setOf([]Tag{tag("aws:x", "1"), tag(Mark, "1"), tag(ECSManaged, ""), tag("stack", "1"), tag("by hand", "1")})
 	stack := map[string]string{"stack": "1"}
 	assert.Equal(t, []Tag{tag("by hand", "1")}, Reported(live, stack, nil))
 	assert.Equal(t, []Tag{tag(ECSManaged, ""), tag("by hand", "1"), tag("stack", "1")},
