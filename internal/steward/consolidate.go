@@ -10,7 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"cfn-ecs-capacity/internal/group"
-	"cfn-ecs-capacity/internal/packing"
 )
 
 const (
@@ -49,13 +48,10 @@ func (g *groupVisit) consolidate(ctx context.Context) error {
 			g.env.Log.InfoContext(ctx, "keeping an under-used host", "host", candidate.ID, "cause", obstacle.Error())
 			continue
 		}
-		return g.begin(ctx, consolidating, []string{candidate.ID}, describe(candidate))
+		why := fmt.Sprintf("it is %d%% used, and the other hosts have room for its tasks", candidate.Used())
+		return g.begin(ctx, consolidating, []string{candidate.ID}, why)
 	}
 	return nil
-}
-
-func describe(host packing.Host) string {
-	return fmt.Sprintf("it is %d%% used, and the other hosts have room for its tasks", host.Used())
 }
 
 // dueForSurvey reports whether the group is at rest with a host to spare, and this is its minute.
