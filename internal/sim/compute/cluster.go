@@ -51,7 +51,6 @@ type clusterState struct {
 func (w *World) handleClusters() {
 	cloud.Handle(w.gw, serviceECS, "CreateCluster", w.createCluster,
 		"ClusterName", "CapacityProviders", "DefaultCapacityProviderStrategy", "Settings", "Configuration", "Tags")
-	cloud.Handle(w.gw, serviceECS, "UpdateCluster", w.updateCluster, "Cluster", "Settings", "Configuration")
 	cloud.Handle(w.gw, serviceECS, "DeleteCluster", w.deleteCluster, "Cluster")
 	cloud.Handle(w.gw, serviceECS, "DescribeClusters", w.describeClusters, "Clusters", "Include")
 	cloud.Handle(w.gw, serviceECS, "ListClusters", w.listClusters, "MaxResults", "NextToken")
@@ -99,19 +98,6 @@ func (w *World) createCluster(c *cloud.Call, in *ecs.CreateClusterInput) (*ecs.C
 	w.clusters.add(name, cl)
 	w.retryAgents()
 	return &ecs.CreateClusterOutput{Cluster: cl.reply(c)}, nil
-}
-
-func (w *World) updateCluster(c *cloud.Call, in *ecs.UpdateClusterInput) (*ecs.UpdateClusterOutput, error) {
-	cl, err := w.activeCluster(in.Cluster)
-	if err != nil {
-		return nil, err
-	}
-	state := cl.edit(w)
-	state.configuration = cmp.Or(in.Configuration, state.configuration)
-	if in.Settings != nil {
-		state.settings = in.Settings
-	}
-	return &ecs.UpdateClusterOutput{Cluster: cl.reply(c)}, nil
 }
 
 // deleteCluster detaches the cluster's providers (ECS API Reference, DeleteCapacityProvider).

@@ -164,7 +164,7 @@ func TestProviderUpdateIsAsynchronous(t *testing.T) {
 		}
 		assert.EqualValues(t, 100, *update(ecstypes.ManagedScaling{TargetCapacity: new(int32(80))}).TargetCapacity, "the reply is old")
 
-		a.FailProviderUpdate("pool", "")
+		a.FailProviderUpdate("pool", "internal error")
 		update(ecstypes.ManagedScaling{TargetCapacity: new(int32(50))})
 		assert.EqualValues(t, "UPDATE_FAILED", a.describeProvider("pool").UpdateStatus)
 		assert.EqualValues(t, 80, *update(ecstypes.ManagedScaling{Status: "ENABLED"}).TargetCapacity)
@@ -225,7 +225,7 @@ func TestTagsOfAProvider(t *testing.T) {
 	a.refused(tag("aws:cloudformation:stack-id", "x"), invalid, "reserved")
 	a.ok(a.ecs.UntagResource(t.Context(), &ecs.UntagResourceInput{ResourceArn: arn, TagKeys: []string{"stage"}}))
 
-	assert.Equal(t, []ecstypes.Tag{{Key: new("team"), Value: new("b")}},
-		must(a.ecs.ListTagsForResource(t.Context(), &ecs.ListTagsForResourceInput{ResourceArn: arn})).Tags)
+	in := &ecs.DescribeCapacityProvidersInput{CapacityProviders: []string{"pool"}, Include: []ecstypes.CapacityProviderField{"TAGS"}}
+	assert.Equal(t, []ecstypes.Tag{{Key: new("team"), Value: new("b")}}, must(a.ecs.DescribeCapacityProviders(t.Context(), in)).CapacityProviders[0].Tags)
 	assert.Empty(t, a.describeProvider("pool").Tags, "tags need include")
 }

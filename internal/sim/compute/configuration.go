@@ -2,17 +2,9 @@ package compute
 
 import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
-	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
 	"cfn-ecs-capacity/internal/sim/cloud"
 )
-
-// configuration is a launch configuration.
-type configuration struct {
-	spec    astypes.LaunchConfiguration
-	agent   agentSettings
-	deleted bool
-}
 
 func (w *World) handleConfigurations() {
 	const as, name = serviceAutoScaling, "LaunchConfigurationName"
@@ -20,14 +12,14 @@ func (w *World) handleConfigurations() {
 		"IamInstanceProfile", "KeyName", "SecurityGroups", "SpotPrice", "AssociatePublicIpAddress", "BlockDeviceMappings",
 		"EbsOptimized", "InstanceMonitoring", "MetadataOptions")
 	cloud.Handle(w.gw, as, "DeleteLaunchConfiguration", w.deleteConfiguration, name)
-	cloud.Handle(w.gw, as, "DescribeLaunchConfigurations", w.describeConfigurations, "LaunchConfigurationNames", "MaxRecords", "NextToken")
 }
 
-func (w *World) findConfiguration(name *string) (*configuration, error) {
-	if c := w.configurations.byName[str(name)]; c != nil && !c.deleted {
-		return c, nil
+// findConfiguration returns what a launch configuration launches.
+func (w *World) findConfiguration(name *string) (recipe, error) {
+	if r, ok := w.configurations[str(name)]; ok {
+		return r, nil
 	}
-	return nil, validationError("Launch configuration name not found - Launch configuration %s not found", str(name))
+	return recipe{}, validationError("Launch configuration name not found - Launch configuration %s not found", str(name))
 }
 
 func (w *World) createConfiguration(c *cloud.Call, in *autoscaling.CreateLaunchConfigurationInput) (*autoscaling.CreateLaunchConfigurationOutput, error) {
@@ -42,20 +34,16 @@ func (w *World) createConfiguration(c *cloud.Call, in *autoscaling.CreateLaunchC
 	if err := requireIf(c, in.IamInstanceProfile != nil, "iam:PassRole"); err != nil {
 		return nil, err
 	}
-	w.configurations.add(name, &configuration{agent: agent, spec: astypes.LaunchConfiguration{
-		LaunchConfigurationName: &name, CreatedTime: new(w.now()), ImageId: in.ImageId, InstanceType: in.InstanceType, UserData: in.UserData,
-		IamInstanceProfile: in.IamInstanceProfile, KeyName: in.KeyName, SecurityGroups: in.SecurityGroups, SpotPrice: in.SpotPrice,
-		AssociatePublicIpAddress: in.AssociatePublicIpAddress, BlockDeviceMappings: in.BlockDeviceMappings, EbsOptimized: in.EbsOptimized,
-		InstanceMonitoring: in.InstanceMonitoring, MetadataOptions: in.MetadataOptions,
-		LaunchConfigurationARN: new(w.gw.ARN(serviceAutoScaling, "launchConfiguration:"+w.uuid("configuration")+":launchConfigurationName/"+name)),
-	}})
+	w.configurations[name] = recipe{
+		configuration: name, source: name, image: str(in.ImageId), machine: machineNamed(str(in.InstanceType)),
+		spot: in.SpotPrice != nil, agent: agent,
+	}
 	return &autoscaling.CreateLaunchConfigurationOutput{}, nil
 }
 
 // deleteConfiguration refuses one that a group uses (Auto Scaling API Reference, DeleteLaunchConfiguration).
 func (w *World) deleteConfiguration(_ *cloud.Call, in *autoscaling.DeleteLaunchConfigurationInput) (*autoscaling.DeleteLaunchConfigurationOutput, error) {
-	config, err := w.findConfiguration(in.LaunchConfigurationName)
-	if err != nil {
+	if _, err := w.findConfiguration(in.LaunchConfigurationName); err != nil {
 		return nil, err
 	}
 	for _, g := range w.groups.all {
@@ -64,14 +52,6 @@ func (w *World) deleteConfiguration(_ *cloud.Call, in *autoscaling.DeleteLaunchC
 				*in.LaunchConfigurationName, g.name)
 		}
 	}
-	config.deleted = true
+	delete(w.configurations, *in.LaunchConfigurationName)
 	return &autoscaling.DeleteLaunchConfigurationOutput{}, nil
-}
-
-func (w *World) describeConfigurations(c *cloud.Call, in *autoscaling.DescribeLaunchConfigurationsInput) (*autoscaling.DescribeLaunchConfigurationsOutput, error) {
-	found, next, err := page(w, c, paging{in.NextToken, in.MaxRecords, 50, 100}, w.configurations.all, func(config *configuration) bool {
-		return !config.deleted && selects(in.LaunchConfigurationNames, *config.spec.LaunchConfigurationName)
-	})
-	specs := mapped(found, func(config *configuration) astypes.LaunchConfiguration { return config.spec })
-	return &autoscaling.DescribeLaunchConfigurationsOutput{LaunchConfigurations: specs, NextToken: next}, err
 }

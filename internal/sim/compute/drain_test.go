@@ -181,7 +181,7 @@ func TestDeregisteringUnderTasksKillsThem(t *testing.T) {
 	a.ok(a.ecs.DeregisterContainerInstance(t.Context(), in))
 
 	stats := a.Stats()
-	assert.Equal(t, []int{2, 1, 0}, []int{stats.TasksKilled, stats.DaemonsKilled, stats.Terminations})
+	assert.Equal(t, []int{2, 3, 0}, []int{stats.TasksKilled, len(stats.Kills), stats.Terminations})
 	assert.Equal(t, []string{"main/web"}, stats.BelowMinimum())
 }
 

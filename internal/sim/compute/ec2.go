@@ -3,7 +3,6 @@ package compute
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -48,11 +47,11 @@ func (w *World) describeInstances(c *cloud.Call, in *ec2.DescribeInstancesInput)
 	if err := firstError(w.checkInstanceIDs(ids, m), checkInstanceFilters(in.Filters)); err != nil {
 		return nil, err
 	}
-	if len(ids) == 0 && len(in.Filters) > 0 && str(in.Filters[0].Name) == "instance-id" {
+	if len(ids) == 0 && len(in.Filters) > 0 {
 		ids = in.Filters[0].Values
 	}
 	found, next, err := page(w, c, paging{in.NextToken, in.MaxResults, 1000, 1000}, w.instancesNamed(ids), func(each *instance) bool {
-		return each.known(m) && !slices.ContainsFunc(in.Filters, func(f ec2types.Filter) bool { return !each.passes(f, m) })
+		return each.known(m) && !slices.ContainsFunc(in.Filters, func(f ec2types.Filter) bool { return !slices.Contains(f.Values, each.id) })
 	})
 	reservations := mapped(found, func(each *instance) ec2types.Reservation {
 		return ec2types.Reservation{ReservationId: new("r" + each.id[1:]), OwnerId: &w.gw.AccountID, Instances: []ec2types.Instance{each.describe(m)}}
@@ -63,8 +62,7 @@ func (w *World) describeInstances(c *cloud.Call, in *ec2.DescribeInstancesInput)
 func checkInstanceFilters(filters []ec2types.Filter) error {
 	values := 0
 	for _, f := range filters {
-		name := str(f.Name)
-		if name != "instance-id" && name != "instance-state-name" && !strings.HasPrefix(name, "tag:") {
+		if name := str(f.Name); name != "instance-id" {
 			return cloud.NotModelled("the instance filter %q", name)
 		}
 		values += len(f.Values)
@@ -73,18 +71,6 @@ func checkInstanceFilters(filters []ec2types.Filter) error {
 		return cloud.Errorf("FilterLimitExceeded", "The maximum number of filter values specified on a single call is 200")
 	}
 	return nil
-}
-
-func (in *instance) passes(f ec2types.Filter, m moment) bool {
-	switch name := str(f.Name); name {
-	case "instance-id":
-		return slices.Contains(f.Values, in.id)
-	case "instance-state-name":
-		return slices.Contains(f.Values, in.at(m).power)
-	default:
-		value, ok := in.at(m).tags[strings.TrimPrefix(name, "tag:")]
-		return ok && slices.Contains(f.Values, value)
-	}
 }
 
 func powerState(power string) *ec2types.InstanceState {

@@ -16,7 +16,6 @@ const tagsPerResource = 50
 func (w *World) handleECSTags() {
 	cloud.Handle(w.gw, serviceECS, "TagResource", w.tagResource, "ResourceArn", "Tags")
 	cloud.Handle(w.gw, serviceECS, "UntagResource", w.untagResource, "ResourceArn", "TagKeys")
-	cloud.Handle(w.gw, serviceECS, "ListTagsForResource", w.listTags, "ResourceArn")
 }
 
 func reservedKey(key string) bool { return strings.HasPrefix(strings.ToLower(key), "aws:") }
@@ -59,20 +58,8 @@ func checkNewECSTags(c *cloud.Call, tags []ecstypes.Tag) error {
 	return firstError(checkECSTags(c, tags), requireIf(c, len(tags) > 0, "ecs:TagResource"))
 }
 
-// taggable gives access to a resource's tags: as a read sees them, and for changing.
-type taggable struct {
-	at   func(moment) []ecstypes.Tag
-	edit func() *[]ecstypes.Tag
-}
-
-func tagsIn[S any](w *World, t *tracked[S], field func(*S) *[]ecstypes.Tag) *taggable {
-	return &taggable{
-		at:   func(m moment) []ecstypes.Tag { return *field(t.at(m)) },
-		edit: func() *[]ecstypes.Tag { return field(t.edit(w)) },
-	}
-}
-
-func (w *World) findTaggable(arn string) (*taggable, error) {
+// editTags returns a resource's tags for changing.
+func (w *World) editTags(arn string) (*[]ecstypes.Tag, error) {
 	resource, ok := strings.CutPrefix(arn, w.gw.ARN(serviceECS, ""))
 	if !ok {
 		return nil, invalidParameter("The ARN '%s' is invalid.", arn)
@@ -80,16 +67,16 @@ func (w *World) findTaggable(arn string) (*taggable, error) {
 	switch kind, path, _ := strings.Cut(resource, "/"); kind {
 	case "cluster":
 		if cl, err := w.activeCluster(&path); err == nil {
-			return tagsIn(w, &cl.tracked, func(s *clusterState) *[]ecstypes.Tag { return &s.tags }), nil
+			return &cl.edit(w).tags, nil
 		}
 	case "capacity-provider":
 		if p := w.findProvider(path); p != nil && !p.inactive() {
-			return tagsIn(w, &p.tracked, func(s *providerState) *[]ecstypes.Tag { return &s.tags }), nil
+			return &p.edit(w).tags, nil
 		}
 	case "service":
 		clusterName, name, _ := strings.Cut(path, "/")
 		if s, err := w.activeService(&clusterName, &name); err == nil {
-			return tagsIn(w, &s.tracked, func(s *serviceState) *[]ecstypes.Tag { return &s.tags }), nil
+			return &s.edit(w).tags, nil
 		}
 	default:
 		return nil, cloud.NotModelled("changes to the tags of an ECS %s", kind)
@@ -98,11 +85,11 @@ func (w *World) findTaggable(arn string) (*taggable, error) {
 }
 
 func (w *World) tagResource(c *cloud.Call, in *ecs.TagResourceInput) (*ecs.TagResourceOutput, error) {
-	resource, err := w.findTaggable(str(in.ResourceArn))
+	stored, err := w.editTags(str(in.ResourceArn))
 	if err != nil {
 		return nil, err
 	}
-	tags := resource.at(w.present())
+	tags := *stored
 	for _, t := range in.Tags {
 		tags = upsert(tags, t, ecsTagKey)
 	}
@@ -111,26 +98,16 @@ func (w *World) tagResource(c *cloud.Call, in *ecs.TagResourceInput) (*ecs.TagRe
 	); err != nil {
 		return nil, err
 	}
-	*resource.edit() = tags
+	*stored = tags
 	return &ecs.TagResourceOutput{}, nil
 }
 
 func (w *World) untagResource(c *cloud.Call, in *ecs.UntagResourceInput) (*ecs.UntagResourceOutput, error) {
-	resource, err := w.findTaggable(str(in.ResourceArn))
+	tags, err := w.editTags(str(in.ResourceArn))
 	badKey := firstError(mapped(in.TagKeys, func(key string) error { return checkTag(c, key, "") })...)
 	if err := firstError(err, checkBatch(c, "tagKeys", len(in.TagKeys), tagsPerResource), badKey); err != nil {
 		return nil, err
 	}
-	tags := resource.edit()
 	*tags = filtered(*tags, func(t ecstypes.Tag) bool { return !slices.Contains(in.TagKeys, str(t.Key)) })
 	return &ecs.UntagResourceOutput{}, nil
-}
-
-func (w *World) listTags(c *cloud.Call, in *ecs.ListTagsForResourceInput) (*ecs.ListTagsForResourceOutput, error) {
-	resource, err := w.findTaggable(str(in.ResourceArn))
-	if err != nil {
-		return nil, err
-	}
-	tags := listed(resource.at(w.moment(c, w.lat.StaleSettings)))
-	return &ecs.ListTagsForResourceOutput{Tags: shuffled(w, c, tags)}, nil
 }

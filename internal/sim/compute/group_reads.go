@@ -11,11 +11,8 @@ import (
 )
 
 func (w *World) handleGroupReads() {
-	cloud.Handle(w.gw, serviceAutoScaling, "DescribeAutoScalingGroups", w.describeGroups,
-		"AutoScalingGroupNames", "Filters", "IncludeInstances", "MaxRecords", "NextToken")
-	cloud.Handle(w.gw, serviceAutoScaling, "DescribeAutoScalingInstances", w.describeMembers, "InstanceIds", "MaxRecords", "NextToken")
-	cloud.Handle(w.gw, serviceAutoScaling, "DescribeScalingActivities", w.describeActivities,
-		"AutoScalingGroupName", "ActivityIds", "MaxRecords", "NextToken")
+	cloud.Handle(w.gw, serviceAutoScaling, "DescribeAutoScalingGroups", w.describeGroups, "AutoScalingGroupNames", "MaxRecords", "NextToken")
+	cloud.Handle(w.gw, serviceAutoScaling, "DescribeScalingActivities", w.describeActivities, "AutoScalingGroupName", "MaxRecords", "NextToken")
 }
 
 // describeGroups leaves out an unknown name without complaint (Auto Scaling API Reference, DescribeAutoScalingGroups).
@@ -25,25 +22,14 @@ func (w *World) describeGroups(c *cloud.Call, in *autoscaling.DescribeAutoScalin
 	}
 	m := w.moment(c, w.lat.StaleSettings)
 	found, next, err := page(w, c, paging{in.NextToken, in.MaxRecords, 50, 100}, w.groups.all, func(g *group) bool {
-		state := g.at(m)
-		return g.known(m) && !state.gone && w.groups.byName[g.name] == g && selects(in.AutoScalingGroupNames, g.name) &&
-			!slices.ContainsFunc(in.Filters, func(f astypes.Filter) bool { return !state.matches(f) })
+		return g.known(m) && !g.at(m).gone && w.groups.byName[g.name] == g && selects(in.AutoScalingGroupNames, g.name)
 	})
-	groups := mapped(found, func(g *group) astypes.AutoScalingGroup { return g.describe(c, m, valueOr(in.IncludeInstances, true)) })
+	groups := mapped(found, func(g *group) astypes.AutoScalingGroup { return g.describe(c, m) })
 	return &autoscaling.DescribeAutoScalingGroupsOutput{AutoScalingGroups: shuffled(w, c, groups), NextToken: next}, err
 }
 
-func (s *groupState) matches(f astypes.Filter) bool {
-	return slices.ContainsFunc(s.spec.Tags, func(t astypes.TagDescription) bool {
-		if str(f.Name) == "tag-key" {
-			return slices.Contains(f.Values, *t.Key)
-		}
-		return (str(f.Name) == "tag-value" || str(f.Name) == "tag:"+*t.Key) && slices.Contains(f.Values, *t.Value)
-	})
-}
-
 // describe leaves warm-pool instances out of Instances.
-func (g *group) describe(c *cloud.Call, m moment, withInstances bool) astypes.AutoScalingGroup {
+func (g *group) describe(c *cloud.Call, m moment) astypes.AutoScalingGroup {
 	w, out := g.w, g.at(m).spec
 	out.Tags = shuffled(w, c, listed(out.Tags))
 	out.AvailabilityZones = shuffled(w, c, listed(out.AvailabilityZones))
@@ -51,16 +37,14 @@ func (g *group) describe(c *cloud.Call, m moment, withInstances bool) astypes.Au
 	out.EnabledMetrics = shuffled(w, c, listed(out.EnabledMetrics))
 	out.VPCZoneIdentifier = new(strings.Join(shuffled(w, c, strings.Split(*out.VPCZoneIdentifier, ",")), ","))
 	out.SuspendedProcesses, out.LoadBalancerNames = listed(out.SuspendedProcesses), listed(out.LoadBalancerNames)
-	if withInstances {
-		out.Instances = []astypes.Instance{}
-	}
+	out.Instances = []astypes.Instance{}
 	warm := 0
 	for _, in := range g.everyone {
 		switch {
 		case !in.memberAt(m):
 		case in.at(m).warm:
 			warm++
-		case withInstances:
+		default:
 			out.Instances = append(out.Instances, in.describeMember(m))
 		}
 	}
@@ -92,24 +76,6 @@ func (in *instance) describeMember(m moment) astypes.Instance {
 	return out
 }
 
-func (w *World) describeMembers(c *cloud.Call, in *autoscaling.DescribeAutoScalingInstancesInput) (*autoscaling.DescribeAutoScalingInstancesOutput, error) {
-	if err := checkAtMost(c, "InstanceIds", len(in.InstanceIds), 50); err != nil {
-		return nil, err
-	}
-	m := w.moment(c, w.lat.StaleSettings)
-	found, next, err := page(w, c, paging{in.NextToken, in.MaxRecords, 50, 50}, w.instancesNamed(in.InstanceIds),
-		func(member *instance) bool { return member.memberAt(m) })
-	details := mapped(found, func(member *instance) astypes.AutoScalingInstanceDetails {
-		d := member.describeMember(m)
-		return astypes.AutoScalingInstanceDetails{
-			AutoScalingGroupName: &member.group.name, InstanceId: d.InstanceId, InstanceType: d.InstanceType, ImageId: d.ImageId,
-			AvailabilityZone: d.AvailabilityZone, LifecycleState: new(string(d.LifecycleState)), ProtectedFromScaleIn: d.ProtectedFromScaleIn,
-			HealthStatus: new(strings.ToUpper(*d.HealthStatus)), LaunchTemplate: d.LaunchTemplate, LaunchConfigurationName: d.LaunchConfigurationName,
-		}
-	})
-	return &autoscaling.DescribeAutoScalingInstancesOutput{AutoScalingInstances: shuffled(w, c, details), NextToken: next}, err
-}
-
 // describeActivities lists those in progress first, and otherwise the newest (Auto Scaling API Reference, DescribeScalingActivities).
 func (w *World) describeActivities(c *cloud.Call, in *autoscaling.DescribeScalingActivitiesInput) (*autoscaling.DescribeScalingActivitiesOutput, error) {
 	if in.AutoScalingGroupName == nil {
@@ -127,7 +93,7 @@ func (w *World) describeActivities(c *cloud.Call, in *autoscaling.DescribeScalin
 		}
 	}
 	found, next, err := page(w, c, paging{in.NextToken, in.MaxRecords, 100, 100}, with(running, ended...),
-		func(a *activity) bool { return a.known(m) && selects(in.ActivityIds, a.id) })
+		func(a *activity) bool { return a.known(m) })
 	activities := mapped(found, func(a *activity) astypes.Activity { return a.describe(m) })
 	return &autoscaling.DescribeScalingActivitiesOutput{Activities: activities, NextToken: next}, err
 }

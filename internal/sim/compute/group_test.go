@@ -135,8 +135,6 @@ func TestPlainDeleteNeedsAnEmptyQuietGroup(t *testing.T) {
 	assert.Equal(t, "Standby", a.Hosts("pool")[0].Lifecycle)
 	a.refused(a.deleteGroup("pool", true), validation, "deletion protection")
 	a.refused(a.deleteGroup("pool", false), "ResourceInUse", "while there are instances")
-	a.ok(a.as.ExitStandby(t.Context(), &autoscaling.ExitStandbyInput{AutoScalingGroupName: new("pool"), InstanceIds: []string{id}}))
-	a.settle()
 	require.NoError(t, a.terminate(id, true))
 	require.True(t, a.gw.Loop.Wait(func() bool { return len(a.Hosts("pool")) == 0 }, time.Hour))
 	a.refused(a.deleteGroup("pool", false), "ScalingActivityInProgress", "scaling activities in progress")
@@ -282,4 +280,18 @@ func TestLaunchingNeedsTheCallersRights(t *testing.T) {
 	assert.ErrorContains(t, a.updateGroup("pool", autoscaling.UpdateAutoScalingGroupInput{
 		LaunchTemplate: &astypes.LaunchTemplateSpecification{LaunchTemplateName: new("pool")},
 	}), "ec2:RunInstances")
+}
+
+func TestPuttingAHookKeepsWhatItLeavesOut(t *testing.T) {
+	a := newAccount(t)
+	a.group("pool", 0)
+	put := func(in autoscaling.PutLifecycleHookInput) error {
+		in.AutoScalingGroupName, in.LifecycleHookName = new("pool"), new("logs")
+		return errorOf(a.as.PutLifecycleHook(t.Context(), &in))
+	}
+	require.NoError(t, put(autoscaling.PutLifecycleHookInput{LifecycleTransition: new("autoscaling:EC2_INSTANCE_TERMINATING"), HeartbeatTimeout: new(int32(60))}))
+	require.NoError(t, put(autoscaling.PutLifecycleHookInput{DefaultResult: new("CONTINUE")}))
+	a.refused(put(autoscaling.PutLifecycleHookInput{HeartbeatTimeout: new(int32(29))}), validation, "between 30 and 7200")
+	hook := must(a.as.DescribeLifecycleHooks(t.Context(), &autoscaling.DescribeLifecycleHooksInput{AutoScalingGroupName: new("pool")})).LifecycleHooks[0]
+	assert.Equal(t, []any{int32(60), "CONTINUE"}, []any{*hook.HeartbeatTimeout, *hook.DefaultResult})
 }

@@ -53,7 +53,6 @@ type Task struct {
 	// InstanceID and Group say where it runs, if on an instance.
 	InstanceID, Group         string
 	LastStatus, DesiredStatus string
-	Daemon                    bool
 }
 
 // Tasks returns a cluster's tasks that have not stopped, oldest first. The service "" means all tasks.
@@ -67,7 +66,7 @@ func (w *World) Tasks(cluster, service string) []Task {
 }
 
 func (t *task) inspect() Task {
-	out := Task{ARN: t.arn, Definition: shortName(t.definition.arn), LastStatus: t.cur.last, DesiredStatus: t.cur.desired(), Daemon: t.daemon()}
+	out := Task{ARN: t.arn, Definition: shortName(t.definition.arn), LastStatus: t.cur.last, DesiredStatus: t.cur.desired()}
 	if t.deployment != nil {
 		out.Service = t.deployment.service.name
 	}
@@ -128,9 +127,9 @@ func (w *World) DefaultStrategy(cluster string) map[string]Share {
 
 // Service is the present state of an ECS service.
 type Service struct {
-	Status, LaunchType string
-	Strategy           map[string]Share
-	Desired, Running   int
+	LaunchType       string
+	Strategy         map[string]Share
+	Desired, Running int
 	// Steady is true when it has one deployment or task set, which is complete and at its desired count.
 	Steady bool
 }
@@ -141,7 +140,7 @@ func (w *World) Service(cluster, service string) (Service, bool) {
 	if err != nil {
 		return Service{}, false
 	}
-	out := Service{Status: s.cur.status, LaunchType: string(s.cur.launchType), Strategy: s.cur.strategy.shares(), Desired: s.cur.desired, Running: s.healthy}
+	out := Service{LaunchType: string(s.cur.launchType), Strategy: s.cur.strategy.shares(), Desired: s.cur.desired, Running: s.healthy}
 	if len(s.cur.deployments) == 1 {
 		d := s.cur.deployments[0]
 		out.Steady = (d.cur.rollout == ecstypes.DeploymentRolloutStateCompleted || d.cur.steady && s.release == nil) &&

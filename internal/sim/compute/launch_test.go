@@ -2,6 +2,7 @@ package compute_test
 
 import (
 	"encoding/base64"
+	"slices"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -67,23 +68,23 @@ func TestInstancesShowTheVersionTheyCameFrom(t *testing.T) {
 	a.group("pool", 1)
 	a.settle()
 	a.ok(a.ec2.CreateLaunchTemplateVersion(t.Context(), &ec2.CreateLaunchTemplateVersionInput{
-		LaunchTemplateName: new("pool"), SourceVersion: new("1"), LaunchTemplateData: &ec2types.RequestLaunchTemplateData{ImageId: new("ami-next")},
+		LaunchTemplateName: new("pool"), LaunchTemplateData: &ec2types.RequestLaunchTemplateData{ImageId: new("ami-next")},
 	}))
 	a.resize("pool", 2)
 	a.settle()
 	g := a.describeGroup("pool")
 	assert.Equal(t, []string{"$Latest", "1", "2"}, []string{*g.LaunchTemplate.Version, *g.Instances[0].LaunchTemplate.Version, *g.Instances[1].LaunchTemplate.Version})
-	assert.Equal(t, cluster, a.Hosts("pool")[1].Cluster, "the new version inherits its user data")
 
 	version := must(a.ec2.DescribeLaunchTemplateVersions(t.Context(), &ec2.DescribeLaunchTemplateVersionsInput{
 		LaunchTemplateId: g.LaunchTemplate.LaunchTemplateId, Versions: []string{"$Default"},
 	})).LaunchTemplateVersions[0]
 	assert.Equal(t, "ami-pool", *version.LaunchTemplateData.ImageId)
 	reservations := must(a.ec2.DescribeInstances(t.Context(), &ec2.DescribeInstancesInput{
-		Filters: []ec2types.Filter{{Name: new("tag:aws:autoscaling:groupName"), Values: []string{"pool"}}},
+		Filters: []ec2types.Filter{{Name: new("instance-id"), Values: []string{*g.Instances[0].InstanceId, *g.Instances[1].InstanceId, "i-1"}}},
 	})).Reservations
 	require.Len(t, reservations, 2)
-	assert.Equal(t, []string{"ami-next", "subnet-b"}, []string{*reservations[1].Instances[0].ImageId, *reservations[1].Instances[0].SubnetId})
+	newer := reservations[slices.IndexFunc(reservations, func(r ec2types.Reservation) bool { return *r.Instances[0].InstanceId == *g.Instances[1].InstanceId })]
+	assert.Equal(t, []string{"ami-next", "subnet-b"}, []string{*newer.Instances[0].ImageId, *newer.Instances[0].SubnetId})
 	a.refused(errorOf(a.ec2.DescribeInstances(t.Context(), &ec2.DescribeInstancesInput{InstanceIds: []string{"i-1"}})), "InvalidInstanceID.NotFound", "i-1")
 
 	a.ok(a.ec2.DeleteLaunchTemplate(t.Context(), &ec2.DeleteLaunchTemplateInput{LaunchTemplateName: new("pool")}))

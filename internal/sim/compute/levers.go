@@ -1,7 +1,6 @@
 package compute
 
 import (
-	"cmp"
 	"fmt"
 	"time"
 )
@@ -60,11 +59,8 @@ func (w *World) HoldProvider(name string, d time.Duration) {
 	w.levers.provisioning[name] = d
 }
 
-// FailProviderUpdate makes a capacity provider's next update end in UPDATE_FAILED.
-// The reason defaults to that of pulumi/pulumi-aws#6018.
-func (w *World) FailProviderUpdate(name, reason string) {
-	w.levers.updateFailures[name] = cmp.Or(reason, "The capacity provider cannot be updated due to an internal error. Try again.")
-}
+// FailProviderUpdate makes a capacity provider's next update end in UPDATE_FAILED (pulumi/pulumi-aws#6018).
+func (w *World) FailProviderUpdate(name, reason string) { w.levers.updateFailures[name] = reason }
 
 // KeepBusy keeps a cluster's attachments in UPDATE_IN_PROGRESS until d from now.
 // A cluster that does not exist yet becomes busy with its first update.

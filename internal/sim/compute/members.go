@@ -14,7 +14,6 @@ func (w *World) handleMembers() {
 	cloud.Handle(w.gw, as, "SetInstanceProtection", w.setInstanceProtection, nameField, "InstanceIds", "ProtectedFromScaleIn")
 	cloud.Handle(w.gw, as, "TerminateInstanceInAutoScalingGroup", w.terminateMembers, nameField, "InstanceId", "InstanceIds", decrement)
 	cloud.Handle(w.gw, as, "EnterStandby", w.enterStandby, nameField, "InstanceIds", decrement)
-	cloud.Handle(w.gw, as, "ExitStandby", w.exitStandby, nameField, "InstanceIds")
 }
 
 // membersIn finds instances, each in one of some states if any are given. On failure it also returns those before the one at fault.
@@ -119,40 +118,17 @@ func (w *World) enterStandby(c *cloud.Call, in *autoscaling.EnterStandbyInput) (
 	if err != nil {
 		return nil, err
 	}
-	return &autoscaling.EnterStandbyOutput{Activities: mapped(members, func(member *instance) astypes.Activity {
-		return member.transit("Moving EC2 instance to Standby: ", astypes.LifecycleStateEnteringStandby, astypes.LifecycleStateStandby)
-	})}, nil
+	return &autoscaling.EnterStandbyOutput{Activities: mapped(members, (*instance).standBy)}, nil
 }
 
-// exitStandby raises the desired capacity (Auto Scaling API Reference, ExitStandby), and needs the Launch process.
-func (w *World) exitStandby(c *cloud.Call, in *autoscaling.ExitStandbyInput) (*autoscaling.ExitStandbyOutput, error) {
-	g, err := w.changeableGroup(in.AutoScalingGroupName)
-	if err := firstError(err, checkBatch(c, "InstanceIds", len(in.InstanceIds), 20)); err != nil {
-		return nil, err
-	}
-	members, err := g.membersIn(in.InstanceIds, "Standby", astypes.LifecycleStateStandby)
-	switch {
-	case err != nil:
-		return nil, err
-	case g.cur.suspends(processLaunch):
-		return nil, validationError("Cannot move instances out of Standby for AutoScalingGroup %s while the Launch process is suspended", g.name)
-	case g.cur.desired()+len(members) > g.cur.maxSize():
-		return nil, validationError("AutoScalingGroup %s has max-size=%d and desired-size=%d. To move instances out of Standby, "+
-			"update the AutoScalingGroup sizes appropriately.", g.name, g.cur.maxSize(), g.cur.desired())
-	}
-	g.setDesired(g.cur.desired()+len(members), caller(c))
-	return &autoscaling.ExitStandbyOutput{Activities: mapped(members, func(member *instance) astypes.Activity {
-		return member.transit("Moving EC2 instance out of Standby: ", astypes.LifecycleStatePending, astypes.LifecycleStateInService)
-	})}, nil
-}
-
-func (in *instance) transit(description string, through, to astypes.LifecycleState) astypes.Activity {
+func (in *instance) standBy() astypes.Activity {
 	w, g := in.w, in.group
-	in.edit(w).lifecycle, in.activity = through, g.startActivity(description+in.id, "a user asked for it")
+	in.edit(w).lifecycle = astypes.LifecycleStateEnteringStandby
+	in.activity = g.startActivity("Moving EC2 instance to Standby: "+in.id, "a user asked for it")
 	g.wake()
 	w.after(w.lat.GroupReaction, func() {
-		if in.cur.lifecycle == through {
-			in.edit(w).lifecycle = to
+		if in.cur.lifecycle == astypes.LifecycleStateEnteringStandby {
+			in.edit(w).lifecycle = astypes.LifecycleStateStandby
 			in.activity.finish(astypes.ScalingActivityStatusCodeSuccessful, "")
 			g.wake()
 		}

@@ -36,15 +36,7 @@ func (g *group) recipe(others int) (recipe, error) {
 	case spec.LaunchTemplate != nil:
 		return g.w.templateRecipe(spec.LaunchTemplate)
 	}
-	c, err := g.w.findConfiguration(spec.LaunchConfigurationName)
-	if err != nil {
-		return recipe{}, err
-	}
-	name := *c.spec.LaunchConfigurationName
-	return recipe{
-		configuration: name, source: name, image: str(c.spec.ImageId), machine: machineNamed(str(c.spec.InstanceType)),
-		spot: c.spec.SpotPrice != nil, agent: c.agent,
-	}, nil
+	return g.w.findConfiguration(spec.LaunchConfigurationName)
 }
 
 func (w *World) templateRecipe(ref *astypes.LaunchTemplateSpecification) (recipe, error) {

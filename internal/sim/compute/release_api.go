@@ -16,7 +16,6 @@ func (w *World) handleReleases() {
 	const cd, app, group, id = serviceCodeDeploy, "ApplicationName", "DeploymentGroupName", "DeploymentId"
 	cloud.Handle(w.gw, cd, "CreateDeployment", w.createRelease, app, group, "Revision", "Description", "DeploymentConfigName", "AutoRollbackConfiguration")
 	cloud.Handle(w.gw, cd, "GetDeployment", w.getRelease, id)
-	cloud.Handle(w.gw, cd, "BatchGetDeployments", w.batchGetReleases, "DeploymentIds")
 	cloud.Handle(w.gw, cd, "ListDeployments", w.listReleases, app, group, "IncludeOnlyStatuses", "CreateTimeRange", "NextToken")
 	cloud.Handle(w.gw, cd, "StopDeployment", w.stopRelease, id, "AutoRollbackEnabled")
 	cloud.Handle(w.gw, cd, "ContinueDeployment", w.continueRelease, id, "DeploymentWaitType")
@@ -77,24 +76,6 @@ func (w *World) getRelease(c *cloud.Call, in *codedeploy.GetDeploymentInput) (*c
 		return nil, err
 	}
 	return &codedeploy.GetDeploymentOutput{DeploymentInfo: new(r.describe(m))}, nil
-}
-
-// batchGetReleases takes 25 ids (CodeDeploy API Reference, BatchGetDeployments).
-func (w *World) batchGetReleases(c *cloud.Call, in *codedeploy.BatchGetDeploymentsInput) (*codedeploy.BatchGetDeploymentsOutput, error) {
-	if len(in.DeploymentIds) == 0 {
-		return nil, cloud.Errorf("DeploymentIdRequiredException", "At least one deployment ID must be specified.")
-	}
-	if len(in.DeploymentIds) > 25 {
-		return nil, cloud.Errorf("BatchLimitExceededException", "At most 25 deployment IDs can be specified.")
-	}
-	m, out := w.moment(c, w.lat.StaleSettings), &codedeploy.BatchGetDeploymentsOutput{DeploymentsInfo: []cdtypes.DeploymentInfo{}}
-	for _, id := range in.DeploymentIds {
-		if r, err := w.findRelease(&id, m); err == nil {
-			out.DeploymentsInfo = append(out.DeploymentsInfo, r.describe(m))
-		}
-	}
-	shuffled(w, c, out.DeploymentsInfo)
-	return out, nil
 }
 
 // listReleases gives the newest first. It needs both names or neither (CodeDeploy API Reference, ListDeployments).

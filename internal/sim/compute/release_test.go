@@ -136,3 +136,24 @@ func TestCodeDeployWaitsCanBeEnded(t *testing.T) {
 	group := must(b.client.GetDeploymentGroup(t.Context(), &codedeploy.GetDeploymentGroupInput{ApplicationName: new("app"), DeploymentGroupName: new("web")}))
 	assert.Equal(t, finished, group.DeploymentGroupInfo.LastSuccessfulDeployment.DeploymentId)
 }
+
+func TestRevisionInABucket(t *testing.T) {
+	b := newBlueGreen(newAccount(t), 1, nil)
+	ctx, app, group := t.Context(), new("app"), new("web")
+	b.StoreRevision("bucket", "appspec.json", appSpecToNew)
+	b.ok(b.client.UpdateDeploymentGroup(ctx, &codedeploy.UpdateDeploymentGroupInput{
+		ApplicationName: app, CurrentDeploymentGroupName: group, BlueGreenDeploymentConfiguration: &cdtypes.BlueGreenDeploymentConfiguration{},
+	}))
+	id := must(b.client.CreateDeployment(ctx, &codedeploy.CreateDeploymentInput{
+		ApplicationName: app, DeploymentGroupName: group, Description: new("by the pipeline"),
+		Revision: &cdtypes.RevisionLocation{RevisionType: "S3", S3Location: &cdtypes.S3Location{Bucket: new("bucket"), Key: new("appspec.json")}},
+	})).DeploymentId
+	b.pass(10 * time.Minute)
+	info := b.get(id)
+	assert.Equal(t, []any{cdtypes.DeploymentStatusSucceeded, "by the pipeline"}, []any{info.Status, *info.Description})
+
+	b.ok(b.client.DeleteDeploymentGroup(ctx, &codedeploy.DeleteDeploymentGroupInput{ApplicationName: app, DeploymentGroupName: group}))
+	b.refused(errorOf(b.deploy(appSpecToNew)), "DeploymentGroupDoesNotExistException", "web")
+	b.ok(b.client.DeleteApplication(ctx, &codedeploy.DeleteApplicationInput{ApplicationName: app}))
+	b.refused(errorOf(b.deploy(appSpecToNew)), "ApplicationDoesNotExistException", "app")
+}

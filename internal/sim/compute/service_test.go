@@ -266,14 +266,22 @@ func TestExternalController(t *testing.T) {
 	set := must(a.ecs.CreateTaskSet(t.Context(), &ecs.CreateTaskSetInput{
 		Cluster: new(cluster), Service: new("web"), TaskDefinition: new("web"), CapacityProviderStrategy: on("pool"), Scale: &ecstypes.Scale{Value: 50},
 	})).TaskSet
-	a.ok(a.ecs.UpdateServicePrimaryTaskSet(t.Context(), &ecs.UpdateServicePrimaryTaskSetInput{Cluster: new(cluster), Service: new("web"), PrimaryTaskSet: set.Id}))
 	a.settle()
 	assert.Equal(t, []int{2}, a.load("pool"))
-	assert.Equal(t, on("pool"), a.describeService("web").CapacityProviderStrategy)
+	assert.Equal(t, set.Id, a.describeService("web").TaskSets[0].Id)
+	assert.Equal(t, on("pool"), set.CapacityProviderStrategy)
 	a.refused(a.update("web", forced("pool")), invalid, "EXTERNAL")
+}
 
-	a.ok(a.ecs.DeleteTaskSet(t.Context(), &ecs.DeleteTaskSetInput{Cluster: new(cluster), Service: new("web"), TaskSet: set.TaskSetArn, Force: new(true)}))
+func TestDeregisteredDefinitionKeepsItsServiceGoing(t *testing.T) {
+	a := newAccount(t)
+	a.pool("pool", 1, false)
+	a.service("web", 1)
+	a.ok(a.ecs.DeregisterTaskDefinition(t.Context(), &ecs.DeregisterTaskDefinitionInput{TaskDefinition: new("web:1")}))
+	described := must(a.ecs.DescribeTaskDefinition(t.Context(), &ecs.DescribeTaskDefinitionInput{TaskDefinition: a.describeService("web").TaskDefinition}))
+	assert.EqualValues(t, "INACTIVE", described.TaskDefinition.Status)
+	a.refused(errorOf(a.ecs.RunTask(t.Context(), &ecs.RunTaskInput{Cluster: new(cluster), TaskDefinition: new("web:1")})), "ClientException", "inactive")
+	require.NoError(t, a.update("web", forced("pool")))
 	a.settle()
-	assert.Empty(t, a.describeService("web").TaskSets)
-	assert.Equal(t, []int{0}, a.load("pool"))
+	assert.True(t, a.steady("web"))
 }

@@ -49,13 +49,11 @@ func (w *World) Snapshot() map[string]string {
 func (w *World) snapshotLaunchSources(lines map[string]string) {
 	for _, t := range w.templates.all {
 		if !t.deleted {
-			lines["launch-template/"+t.name] = fmt.Sprintf("versions=%d default=%d", len(t.versions), t.defaultVersion.number)
+			lines["launch-template/"+t.name] = fmt.Sprintf("versions=%d", len(t.versions))
 		}
 	}
-	for _, c := range w.configurations.all {
-		if !c.deleted {
-			lines["launch-configuration/"+*c.spec.LaunchConfigurationName] = str(c.spec.ImageId) + " " + str(c.spec.InstanceType)
-		}
+	for name, r := range w.configurations {
+		lines["launch-configuration/"+name] = r.image + " " + r.machine.name
 	}
 }
 

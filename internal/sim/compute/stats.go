@@ -12,9 +12,7 @@ type Stats struct {
 	// TasksKilled counts the tasks, daemons apart, whose host was terminated or
 	// deregistered before their lastStatus was STOPPED.
 	TasksKilled int
-	// DaemonsKilled counts the same for daemon tasks.
-	DaemonsKilled int
-	// Kills has one entry for each task in those two counts.
+	// Kills has one entry for each of those, and for each daemon task that ended so.
 	Kills []Kill
 	// TaskMoves counts the service tasks that were stopped because their host drained.
 	TaskMoves int
@@ -96,9 +94,7 @@ func (w *World) noteKill(t *task, cause string, by actor) {
 	if t.deployment != nil {
 		kill.Service = t.deployment.service.name
 	}
-	if kill.Daemon {
-		w.stats.DaemonsKilled++
-	} else {
+	if !kill.Daemon {
 		w.stats.TasksKilled++
 	}
 	w.stats.Kills = append(w.stats.Kills, kill)

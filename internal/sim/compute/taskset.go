@@ -3,7 +3,6 @@ package compute
 import (
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
@@ -14,8 +13,6 @@ import (
 func (w *World) handleTaskSets() {
 	cloud.Handle(w.gw, serviceECS, "CreateTaskSet", w.createTaskSet, "Cluster", "Service", "TaskDefinition",
 		"CapacityProviderStrategy", "LaunchType", "ExternalId", "LoadBalancers", "NetworkConfiguration", "PlatformVersion", "Scale")
-	cloud.Handle(w.gw, serviceECS, "UpdateServicePrimaryTaskSet", w.updatePrimaryTaskSet, "Cluster", "Service", "PrimaryTaskSet")
-	cloud.Handle(w.gw, serviceECS, "DeleteTaskSet", w.deleteTaskSet, "Cluster", "Service", "TaskSet", "Force")
 }
 
 func (s *service) addTaskSet(b blueprint, scale float64) *deployment {
@@ -87,19 +84,6 @@ func (w *World) externalService(clusterRef, ref *string) (*service, error) {
 	return s, err
 }
 
-func (w *World) findTaskSet(clusterRef, serviceRef, ref *string) (*deployment, error) {
-	s, err := w.externalService(clusterRef, serviceRef)
-	if err != nil {
-		return nil, err
-	}
-	for _, d := range s.cur.deployments {
-		if strings.HasSuffix(str(ref), d.id) && d.cur.status != statusDraining {
-			return d, nil
-		}
-	}
-	return nil, cloud.Errorf("TaskSetNotFoundException", "The specified task set was not found.")
-}
-
 func (w *World) createTaskSet(_ *cloud.Call, in *ecs.CreateTaskSetInput) (*ecs.CreateTaskSetOutput, error) {
 	s, serviceErr := w.externalService(in.Cluster, in.Service)
 	def, err := w.activeDefinition(in.TaskDefinition)
@@ -119,27 +103,6 @@ func (w *World) createTaskSet(_ *cloud.Call, in *ecs.CreateTaskSetInput) (*ecs.C
 	d := s.addTaskSet(b, scale)
 	d.externalID = str(in.ExternalId)
 	return &ecs.CreateTaskSetOutput{TaskSet: d.describeSet(w.present())}, nil
-}
-
-func (w *World) updatePrimaryTaskSet(_ *cloud.Call, in *ecs.UpdateServicePrimaryTaskSetInput) (*ecs.UpdateServicePrimaryTaskSetOutput, error) {
-	d, err := w.findTaskSet(in.Cluster, in.Service, in.PrimaryTaskSet)
-	if err != nil {
-		return nil, err
-	}
-	d.promote()
-	return &ecs.UpdateServicePrimaryTaskSetOutput{TaskSet: d.describeSet(w.present())}, nil
-}
-
-func (w *World) deleteTaskSet(_ *cloud.Call, in *ecs.DeleteTaskSetInput) (*ecs.DeleteTaskSetOutput, error) {
-	d, err := w.findTaskSet(in.Cluster, in.Service, in.TaskSet)
-	if err != nil {
-		return nil, err
-	}
-	if d.cur.scale > 0 && !valueOr(in.Force, false) {
-		return nil, invalidParameter("The task set cannot be deleted while it is scaled above 0.")
-	}
-	d.retire()
-	return &ecs.DeleteTaskSetOutput{TaskSet: d.describeSet(w.present())}, nil
 }
 
 func (d *deployment) describeSet(m moment) *ecstypes.TaskSet {

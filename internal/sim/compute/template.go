@@ -1,10 +1,8 @@
 package compute
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -28,12 +26,10 @@ var templateName = regexp.MustCompile(`^[a-zA-Z0-9()./_-]{3,128}$`)
 type template struct {
 	id, name string
 	tags     []ec2types.Tag
-	// versions are in order, and never empty. numbered counts the deleted ones too.
-	versions       []*templateVersion
-	numbered       int64
-	defaultVersion *templateVersion
-	createdAt      time.Time
-	deleted        bool
+	// versions are in order, and never empty. The first is the default.
+	versions  []*templateVersion
+	createdAt time.Time
+	deleted   bool
 }
 
 type templateVersion struct {
@@ -47,12 +43,8 @@ type templateVersion struct {
 func (w *World) handleTemplates() {
 	const id, name, token = "LaunchTemplateId", "LaunchTemplateName", "ClientToken"
 	cloud.Handle(w.gw, serviceEC2, "CreateLaunchTemplate", w.createTemplate, name, token, "LaunchTemplateData", "VersionDescription", "TagSpecifications")
-	cloud.Handle(w.gw, serviceEC2, "CreateLaunchTemplateVersion", w.createTemplateVersion,
-		id, name, token, "LaunchTemplateData", "VersionDescription", "SourceVersion")
-	cloud.Handle(w.gw, serviceEC2, "ModifyLaunchTemplate", w.modifyTemplate, id, name, token, "DefaultVersion")
+	cloud.Handle(w.gw, serviceEC2, "CreateLaunchTemplateVersion", w.createTemplateVersion, id, name, token, "LaunchTemplateData", "VersionDescription")
 	cloud.Handle(w.gw, serviceEC2, "DeleteLaunchTemplate", w.deleteTemplate, id, name)
-	cloud.Handle(w.gw, serviceEC2, "DeleteLaunchTemplateVersions", w.deleteTemplateVersions, id, name, "Versions")
-	cloud.Handle(w.gw, serviceEC2, "DescribeLaunchTemplates", w.describeTemplates, "LaunchTemplateIds", "LaunchTemplateNames", "MaxResults", "NextToken")
 	cloud.Handle(w.gw, serviceEC2, "DescribeLaunchTemplateVersions", w.describeTemplateVersions, id, name, "Versions", "MaxResults", "NextToken")
 }
 
@@ -83,7 +75,7 @@ func (w *World) requestedTemplate(id, name *string) (*template, error) {
 func (t *template) version(ref string) (*templateVersion, error) {
 	switch ref {
 	case versionDefault, "":
-		return t.defaultVersion, nil
+		return t.versions[0], nil
 	case versionLatest:
 		return t.versions[len(t.versions)-1], nil
 	}
@@ -112,9 +104,8 @@ func (w *World) addVersion(t *template, data *ec2types.RequestLaunchTemplateData
 	if !ok {
 		return nil, cloud.Errorf("InvalidUserData.Malformed", "Invalid BASE64 encoding of user data.")
 	}
-	t.numbered++
-	v := &templateVersion{t.numbered, description, data, agent, w.now()}
-	t.versions, t.defaultVersion = append(t.versions, v), cmp.Or(t.defaultVersion, v)
+	v := &templateVersion{int64(len(t.versions) + 1), description, data, agent, w.now()}
+	t.versions = append(t.versions, v)
 	return v, nil
 }
 
@@ -143,44 +134,12 @@ func (w *World) createTemplateVersion(_ *cloud.Call, in *ec2.CreateLaunchTemplat
 	if err != nil {
 		return nil, err
 	}
-	data := in.LaunchTemplateData
-	if in.SourceVersion != nil && data != nil {
-		source, err := t.version(*in.SourceVersion)
-		if err != nil {
-			return nil, err
-		}
-		data = inherit(*data, source.data)
-	}
-	v, err := w.addVersion(t, data, in.VersionDescription)
+	v, err := w.addVersion(t, in.LaunchTemplateData, in.VersionDescription)
 	if err != nil {
 		return nil, err
 	}
 	described, err := t.describeVersion(v)
 	return &ec2.CreateLaunchTemplateVersionOutput{LaunchTemplateVersion: &described}, err
-}
-
-// inherit fills each member that data leaves out from source.
-func inherit(data ec2types.RequestLaunchTemplateData, source *ec2types.RequestLaunchTemplateData) *ec2types.RequestLaunchTemplateData {
-	to, from := reflect.ValueOf(&data).Elem(), reflect.ValueOf(source).Elem()
-	for i := range to.NumField() {
-		if field := to.Field(i); field.CanSet() && field.IsZero() {
-			field.Set(from.Field(i))
-		}
-	}
-	return &data
-}
-
-func (w *World) modifyTemplate(_ *cloud.Call, in *ec2.ModifyLaunchTemplateInput) (*ec2.ModifyLaunchTemplateOutput, error) {
-	t, err := w.requestedTemplate(in.LaunchTemplateId, in.LaunchTemplateName)
-	if err != nil {
-		return nil, err
-	}
-	v, err := t.version(str(in.DefaultVersion))
-	if err != nil {
-		return nil, err
-	}
-	t.defaultVersion = v
-	return &ec2.ModifyLaunchTemplateOutput{LaunchTemplate: new(t.describe())}, nil
 }
 
 // deleteTemplate does not ask whether a group uses the template. That group's launches then fail.
@@ -193,27 +152,6 @@ func (w *World) deleteTemplate(_ *cloud.Call, in *ec2.DeleteLaunchTemplateInput)
 	return &ec2.DeleteLaunchTemplateOutput{LaunchTemplate: new(t.describe())}, nil
 }
 
-// deleteTemplateVersions refuses the default version (EC2 API Reference, DeleteLaunchTemplateVersions).
-func (w *World) deleteTemplateVersions(_ *cloud.Call, in *ec2.DeleteLaunchTemplateVersionsInput) (*ec2.DeleteLaunchTemplateVersionsOutput, error) {
-	t, err := w.requestedTemplate(in.LaunchTemplateId, in.LaunchTemplateName)
-	if err != nil {
-		return nil, err
-	}
-	versions, err := t.versionsNamed(in.Versions)
-	if err != nil {
-		return nil, err
-	}
-	if slices.Contains(versions, t.defaultVersion) {
-		return nil, cloud.Errorf("InvalidParameterValue", "The default version cannot be deleted. Either specify another version as default, or delete the launch template.")
-	}
-	t.versions = filtered(t.versions, func(v *templateVersion) bool { return !slices.Contains(versions, v) })
-	return &ec2.DeleteLaunchTemplateVersionsOutput{
-		SuccessfullyDeletedLaunchTemplateVersions: mapped(versions, func(v *templateVersion) ec2types.DeleteLaunchTemplateVersionsResponseSuccessItem {
-			return ec2types.DeleteLaunchTemplateVersionsResponseSuccessItem{LaunchTemplateId: &t.id, LaunchTemplateName: &t.name, VersionNumber: &v.number}
-		}),
-	}, nil
-}
-
 func (t *template) versionsNamed(refs []string) ([]*templateVersion, error) {
 	var versions []*templateVersion
 	for _, ref := range refs {
@@ -224,23 +162,6 @@ func (t *template) versionsNamed(refs []string) ([]*templateVersion, error) {
 		versions = append(versions, v)
 	}
 	return versions, nil
-}
-
-func (w *World) describeTemplates(c *cloud.Call, in *ec2.DescribeLaunchTemplatesInput) (*ec2.DescribeLaunchTemplatesOutput, error) {
-	for _, id := range in.LaunchTemplateIds {
-		if _, err := w.findTemplate(&id, nil); err != nil {
-			return nil, err
-		}
-	}
-	for _, name := range in.LaunchTemplateNames {
-		if _, err := w.findTemplate(nil, &name); err != nil {
-			return nil, err
-		}
-	}
-	found, next, err := page(w, c, paging{in.NextToken, in.MaxResults, 200, 200}, w.templates.all, func(t *template) bool {
-		return !t.deleted && selects(in.LaunchTemplateIds, t.id) && selects(in.LaunchTemplateNames, t.name)
-	})
-	return &ec2.DescribeLaunchTemplatesOutput{LaunchTemplates: shuffled(w, c, mapped(found, (*template).describe)), NextToken: next}, err
 }
 
 func (w *World) describeTemplateVersions(c *cloud.Call, in *ec2.DescribeLaunchTemplateVersionsInput) (*ec2.DescribeLaunchTemplateVersionsOutput, error) {
@@ -267,7 +188,7 @@ func (w *World) describeTemplateVersions(c *cloud.Call, in *ec2.DescribeLaunchTe
 func (t *template) describe() ec2types.LaunchTemplate {
 	return ec2types.LaunchTemplate{
 		LaunchTemplateId: &t.id, LaunchTemplateName: &t.name, CreateTime: &t.createdAt, Tags: t.tags,
-		DefaultVersionNumber: &t.defaultVersion.number, LatestVersionNumber: &t.versions[len(t.versions)-1].number,
+		DefaultVersionNumber: &t.versions[0].number, LatestVersionNumber: &t.versions[len(t.versions)-1].number,
 	}
 }
 
@@ -275,7 +196,7 @@ func (t *template) describe() ec2types.LaunchTemplate {
 func (t *template) describeVersion(v *templateVersion) (ec2types.LaunchTemplateVersion, error) {
 	out := ec2types.LaunchTemplateVersion{
 		LaunchTemplateId: &t.id, LaunchTemplateName: &t.name, VersionNumber: &v.number, VersionDescription: v.description,
-		DefaultVersion: new(v == t.defaultVersion), CreateTime: &v.createdAt,
+		DefaultVersion: new(v == t.versions[0]), CreateTime: &v.createdAt,
 	}
 	encoded, err := json.Marshal(v.data)
 	if err == nil {

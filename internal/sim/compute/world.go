@@ -36,7 +36,7 @@ type World struct {
 	groups         table[*group]
 	instances      table[*instance]
 	templates      table[*template] // by id
-	configurations table[*configuration]
+	configurations map[string]recipe
 
 	applications map[string]*application
 	releases     table[*release]
@@ -51,10 +51,11 @@ func New(g *cloud.Gateway, latencies Latencies) *World {
 	}
 	w := &World{
 		gw: g, lat: latencies, levers: newLevers(),
-		stats:        Stats{Health: map[string]Health{}},
-		serials:      map[string]uint64{},
-		definitions:  map[string][]*definition{},
-		applications: map[string]*application{},
+		stats:          Stats{Health: map[string]Health{}},
+		serials:        map[string]uint64{},
+		definitions:    map[string][]*definition{},
+		configurations: map[string]recipe{},
+		applications:   map[string]*application{},
 	}
 	defineQuirks(g)
 	w.addFargateProviders()

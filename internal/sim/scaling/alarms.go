@@ -2,9 +2,7 @@ package scaling
 
 import (
 	"cmp"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
@@ -37,19 +35,10 @@ func (a *alarm) actions() []string {
 	return slices.Concat(a.AlarmActions, a.OKActions, a.InsufficientDataActions)
 }
 
-// edit returns a copy of the alarm, for the caller to change and store.
-func (a *alarm) edit() *alarm {
-	c := *a
-	c.tags = maps.Clone(a.tags)
-	return &c
-}
-
-func (s *Service) alarmARN(name string) string { return s.gateway.ARN("cloudwatch", "alarm:"+name) }
-
 func (s *Service) newAlarm(name string) *alarm {
 	now := s.gateway.Loop.Now()
 	return &alarm{tags: map[string]string{}, MetricAlarm: types.MetricAlarm{
-		AlarmName: &name, AlarmArn: aws.String(s.alarmARN(name)), AlarmConfigurationUpdatedTimestamp: &now,
+		AlarmName: &name, AlarmArn: aws.String(s.gateway.ARN("cloudwatch", "alarm:"+name)), AlarmConfigurationUpdatedTimestamp: &now,
 		StateValue: types.StateValueInsufficientData, StateReason: aws.String("Unchecked: Initial alarm creation"), StateUpdatedTimestamp: &now,
 	}}
 }
@@ -124,11 +113,8 @@ func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
 
 func (s *Service) describeAlarms(c *cloud.Call, in *cloudwatch.DescribeAlarmsInput) (*cloudwatch.DescribeAlarmsOutput, error) {
 	size := *cmp.Or(in.MaxRecords, aws.Int32(50))
-	switch {
-	case size < 1 || size > maxAlarmsPerCall || len(in.AlarmNames) > maxAlarmsPerCall:
+	if size < 1 || size > maxAlarmsPerCall || len(in.AlarmNames) > maxAlarmsPerCall {
 		return nil, badAlarm("MaxRecords and the number of AlarmNames must be between 1 and %d", maxAlarmsPerCall)
-	case len(in.AlarmNames) > 0 && in.AlarmNamePrefix != nil:
-		return nil, badAlarm("AlarmNames and AlarmNamePrefix are mutually exclusive")
 	}
 	all := slices.DeleteFunc(s.alarms.list(in.AlarmNames, c.Lag), func(a *alarm) bool { return !a.matches(in) })
 	found, next, ok := page(all, in.NextToken, int(size))
@@ -148,11 +134,8 @@ func (s *Service) describeAlarms(c *cloud.Call, in *cloudwatch.DescribeAlarmsInp
 
 // matches leaves out composite alarms unless they are asked for by type, even when they are named.
 func (a *alarm) matches(in *cloudwatch.DescribeAlarmsInput) bool {
-	hasPrefix := func(action string) bool { return strings.HasPrefix(action, *in.ActionPrefix) }
 	return (slices.Contains(in.AlarmTypes, a.kind()) || len(in.AlarmTypes) == 0 && a.rule == nil) &&
-		strings.HasPrefix(a.name(), aws.ToString(in.AlarmNamePrefix)) &&
-		(in.StateValue == "" || in.StateValue == a.StateValue) &&
-		(in.ActionPrefix == nil || slices.ContainsFunc(a.actions(), hasPrefix))
+		(in.StateValue == "" || in.StateValue == a.StateValue)
 }
 
 func (a *alarm) composite() types.CompositeAlarm {
@@ -187,7 +170,7 @@ func (s *Service) setAlarmState(c *cloud.Call, in *cloudwatch.SetAlarmStateInput
 	if !valid {
 		return nil, badAlarm("'%s' is not a state of an alarm", in.StateValue)
 	}
-	a := old.edit()
+	a := new(*old)
 	a.StateValue, a.StateReason, a.StateUpdatedTimestamp = in.StateValue, in.StateReason, aws.Time(c.At)
 	s.alarms.set(a.name(), a)
 	if a.StateValue != old.StateValue && aws.ToBool(a.ActionsEnabled) {

@@ -135,7 +135,7 @@ func (s *Service) releaseAlarms(p types.ScalingPolicy) {
 	}
 	for _, a := range s.alarms.list(nil, 0) {
 		if slices.Contains(a.actions(), *p.PolicyARN) {
-			a = a.edit()
+			a = new(*a)
 			a.AlarmActions, a.OKActions, a.InsufficientDataActions = without(a.AlarmActions), without(a.OKActions), without(a.InsufficientDataActions)
 			s.alarms.set(a.name(), a)
 		}

@@ -136,16 +136,9 @@ func TestUpdatingAnAlarmKeepsItsStateAndIgnoresTags(t *testing.T) {
 	}
 	alarm := f.alarms()[0]
 	assert.Equal(t, []string{"ignored", "ALARM"}, []string{*alarm.AlarmDescription, string(alarm.StateValue)})
+	assert.Contains(t, f.scaling.Snapshot()["alarm/cpu"], `{"first":"v"}`)
 
-	_, err := f.watch.TagResource(t.Context(), &cloudwatch.TagResourceInput{ResourceARN: alarm.AlarmArn, Tags: append(tags("gone"), tags("later")...)})
-	require.NoError(t, err)
-	_, err = f.watch.UntagResource(t.Context(), &cloudwatch.UntagResourceInput{ResourceARN: alarm.AlarmArn, TagKeys: []string{"gone"}})
-	require.NoError(t, err)
-	out, err := f.watch.ListTagsForResource(t.Context(), &cloudwatch.ListTagsForResourceInput{ResourceARN: alarm.AlarmArn})
-	require.NoError(t, err)
-	assert.Equal(t, append(tags("first"), tags("later")...), out.Tags)
-
-	_, err = f.watch.DeleteAlarms(t.Context(), &cloudwatch.DeleteAlarmsInput{AlarmNames: []string{"unknown", "cpu"}})
+	_, err := f.watch.DeleteAlarms(t.Context(), &cloudwatch.DeleteAlarmsInput{AlarmNames: []string{"unknown", "cpu"}})
 	require.NoError(t, err)
 	assert.Equal(t, "ResourceNotFound", cloud.Code(f.setState("cpu", cwtypes.StateValueOk)))
 }

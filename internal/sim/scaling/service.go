@@ -63,9 +63,6 @@ func (s *Service) registerScaling(g *cloud.Gateway) {
 	cloud.Handle(g, service, "DeleteScheduledAction", s.deleteAction, namespace, id, dimension, "ScheduledActionName")
 	cloud.Handle(g, service, "DescribeScheduledActions", s.describeActions,
 		namespace, id, dimension, "ScheduledActionNames", "MaxResults", "NextToken")
-	cloud.Handle(g, service, "TagResource", s.tagTarget, "ResourceARN", "Tags")
-	cloud.Handle(g, service, "UntagResource", s.untagTarget, "ResourceARN", "TagKeys")
-	cloud.Handle(g, service, "ListTagsForResource", s.listTargetTags, "ResourceARN")
 }
 
 func (s *Service) registerAlarms(g *cloud.Gateway) {
@@ -77,13 +74,9 @@ func (s *Service) registerAlarms(g *cloud.Gateway) {
 		"TreatMissingData", "Unit",
 	})...)
 	cloud.Handle(g, service, "PutCompositeAlarm", s.putCompositeAlarm, slices.Concat(common, []string{"AlarmRule"})...)
-	cloud.Handle(g, service, "DescribeAlarms", s.describeAlarms,
-		"AlarmNames", "AlarmNamePrefix", "AlarmTypes", "ActionPrefix", "StateValue", "MaxRecords", "NextToken")
+	cloud.Handle(g, service, "DescribeAlarms", s.describeAlarms, "AlarmNames", "AlarmTypes", "StateValue", "MaxRecords", "NextToken")
 	cloud.Handle(g, service, "DeleteAlarms", s.deleteAlarms, "AlarmNames")
 	cloud.Handle(g, service, "SetAlarmState", s.setAlarmState, "AlarmName", "StateValue", "StateReason")
-	cloud.Handle(g, service, "TagResource", s.tagAlarm, "ResourceARN", "Tags")
-	cloud.Handle(g, service, "UntagResource", s.untagAlarm, "ResourceARN", "TagKeys")
-	cloud.Handle(g, service, "ListTagsForResource", s.listAlarmTags, "ResourceARN")
 }
 
 // store keeps things with their recent past. What it holds is never changed: a change stores a copy.

@@ -39,7 +39,7 @@ type target struct {
 // edit returns a copy of the target, for the caller to change and save.
 func (t *target) edit() *target {
 	c := *t
-	c.tags, c.policies, c.actions = maps.Clone(t.tags), maps.Clone(t.policies), maps.Clone(t.actions)
+	c.policies, c.actions = maps.Clone(t.policies), maps.Clone(t.actions)
 	return &c
 }
 

@@ -72,24 +72,6 @@ func TestTheCallersOwnPermissionsAreChecked(t *testing.T) {
 	assert.Equal(t, "FailedResourceAccessException", cloud.Code(err))
 }
 
-func TestTargetsAreTaggedByARN(t *testing.T) {
-	f := registered(t)
-	arn := f.targets()[0].ScalableTargetARN
-
-	_, err := f.TagResource(t.Context(), &aas.TagResourceInput{ResourceARN: arn, Tags: map[string]string{"a": "1", "b": "2"}})
-	require.NoError(t, err)
-	_, err = f.UntagResource(t.Context(), &aas.UntagResourceInput{ResourceARN: arn, TagKeys: []string{"a"}})
-	require.NoError(t, err)
-	_, err = f.TagResource(t.Context(), &aas.TagResourceInput{ResourceARN: arn, Tags: map[string]string{"aws:a": "1"}})
-	require.ErrorContains(t, err, "reserved")
-	_, err = f.ListTagsForResource(t.Context(), &aas.ListTagsForResourceInput{ResourceARN: aws.String(*arn + "0")})
-	assert.Equal(t, "ResourceNotFoundException", cloud.Code(err))
-
-	out, err := f.ListTagsForResource(t.Context(), &aas.ListTagsForResourceInput{ResourceARN: arn})
-	require.NoError(t, err)
-	assert.Equal(t, map[string]string{"b": "2"}, out.Tags)
-}
-
 func TestDeregisteringTakesEverythingWithIt(t *testing.T) {
 	f := registered(t)
 	_, err := f.track("cpu", 50)
@@ -150,4 +132,13 @@ func TestADimensionAloneIsNoFilter(t *testing.T) {
 	require.ErrorContains(t, err, "cannot be provided without resource IDs.")
 	_, err = f.DescribeScheduledActions(t.Context(), &aas.DescribeScheduledActionsInput{ServiceNamespace: namespace, ScalableDimension: dimension})
 	require.ErrorContains(t, err, "cannot be provided without a resource ID.")
+}
+
+func TestATargetIsTaggedWhenItIsRegistered(t *testing.T) {
+	f, in := newFixture(t), bounds(1, 10)
+	in.Tags = map[string]string{"aws:a": "1"}
+	require.ErrorContains(t, f.register(in), "reserved")
+	in.Tags = map[string]string{"b": "2"}
+	require.NoError(t, f.register(in))
+	assert.Contains(t, f.scaling.Snapshot()["scalable-target/"+*web], `"Tags":{"b":"2"}`)
 }
