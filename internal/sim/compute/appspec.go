@@ -102,7 +102,7 @@ func integer(n json.Number) int32 {
 	if err != nil || !within(value, 0, 1<<30) {
 		return -1
 	}
-	return count32(int(value))
+	return int32(value)
 }
 
 // blueprint returns the task set that an AppSpec asks for. Without a network configuration it keeps

@@ -106,7 +106,7 @@ func (w *World) deleteCluster(c *cloud.Call, in *ecs.DeleteClusterInput) (*ecs.D
 	if err != nil {
 		return nil, err
 	}
-	if err := firstError(cl.checkIdle(), cl.checkEmpty()); err != nil {
+	if err := cmp.Or(cl.checkIdle(), cl.checkEmpty()); err != nil {
 		return nil, err
 	}
 	state := cl.edit(w)

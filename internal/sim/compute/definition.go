@@ -70,14 +70,14 @@ func (w *World) registerDefinition(c *cloud.Call, in *ecs.RegisterTaskDefinition
 	revision := len(w.definitions[family]) + 1
 	d := &definition{family: family, tags: in.Tags, arn: w.gw.ARN(serviceECS, fmt.Sprintf("task-definition/%s:%d", family, revision))}
 	d.spec = ecstypes.TaskDefinition{
-		Family: in.Family, Revision: count32(revision), TaskDefinitionArn: &d.arn, RegisteredAt: new(w.now()),
+		Family: in.Family, Revision: int32(revision), TaskDefinitionArn: &d.arn, RegisteredAt: new(w.now()),
 		Status: ecstypes.TaskDefinitionStatusActive, ContainerDefinitions: in.ContainerDefinitions, NetworkMode: in.NetworkMode,
 		PlacementConstraints: in.PlacementConstraints, RequiresCompatibilities: in.RequiresCompatibilities,
 		ExecutionRoleArn: in.ExecutionRoleArn, TaskRoleArn: in.TaskRoleArn, Volumes: in.Volumes, RuntimePlatform: in.RuntimePlatform,
 		EphemeralStorage: in.EphemeralStorage, IpcMode: in.IpcMode, PidMode: in.PidMode,
 		ProxyConfiguration: in.ProxyConfiguration, EnableFaultInjection: in.EnableFaultInjection,
 	}
-	if err := firstError(checkNewECSTags(c, in.Tags), d.measure(in), d.parseConstraints(), d.deriveCompatibilities()); err != nil {
+	if err := cmp.Or(checkNewECSTags(c, in.Tags), d.measure(in), d.parseConstraints(), d.deriveCompatibilities()); err != nil {
 		return nil, err
 	}
 	w.definitions[family] = append(w.definitions[family], d)

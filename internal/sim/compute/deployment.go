@@ -100,17 +100,20 @@ func (s *service) deploy(b blueprint) {
 	d.rollOut("ECS deployment " + d.id + " in progress.")
 }
 
+func (s *service) dropDeployments(spent func(*deployment) bool) {
+	if slices.ContainsFunc(s.cur.deployments, spent) {
+		s.edit(s.cluster.w).deployments = slices.DeleteFunc(slices.Clone(s.cur.deployments), spent)
+	}
+}
+
 // settleRollout drops superseded deployments that have no tasks left, and completes the primary one.
 func (s *service) settleRollout() {
 	w, primary := s.cluster.w, s.cur.deployments[0]
 	early := w.gw.Quirk(QuirkDeploymentEndsEarly)
 	ready := !w.now().Before(primary.notBefore)
-	spent := func(d *deployment) bool {
+	s.dropDeployments(func(d *deployment) bool {
 		return d != primary && (d.unstopped == 0 && ready || early && d.cur.running+d.cur.pending == 0)
-	}
-	if slices.ContainsFunc(s.cur.deployments, spent) {
-		s.edit(w).deployments = slices.DeleteFunc(slices.Clone(s.cur.deployments), spent)
-	}
+	})
 	if primary.cur.rollout != ecstypes.DeploymentRolloutStateInProgress || !ready || !primary.succeeds() {
 		return
 	}
@@ -227,8 +230,8 @@ func (d *deployment) describe(m moment) ecstypes.Deployment {
 		Id: &d.id, Status: new(state.status), CreatedAt: &d.born, UpdatedAt: new(state.updatedAt),
 		TaskDefinition: &d.definition.arn, CapacityProviderStrategy: d.strategy, LaunchType: d.launchType,
 		NetworkConfiguration: d.network, PlatformVersion: d.platformVersion,
-		DesiredCount: count32(state.desired), RunningCount: count32(state.running),
-		PendingCount: count32(state.pending), FailedTasks: count32(state.failed),
+		DesiredCount: int32(state.desired), RunningCount: int32(state.running),
+		PendingCount: int32(state.pending), FailedTasks: int32(state.failed),
 	}
 	// Behind a Classic Load Balancer there is no rollout state (ECS API Reference, Deployment).
 	if !d.classic() {

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -44,7 +45,7 @@ func (w *World) describeInstances(c *cloud.Call, in *ec2.DescribeInstancesInput)
 		return nil, cloud.Errorf("InvalidParameterCombination", "The parameter instancesSet cannot be used with the parameter maxResults")
 	}
 	ids := in.InstanceIds
-	if err := firstError(w.checkInstanceIDs(ids, m), checkInstanceFilters(in.Filters)); err != nil {
+	if err := cmp.Or(w.checkInstanceIDs(ids, m), checkInstanceFilters(in.Filters)); err != nil {
 		return nil, err
 	}
 	if len(ids) == 0 && len(in.Filters) > 0 {
@@ -117,8 +118,8 @@ func (w *World) describeInstanceTypes(c *cloud.Call, in *ec2.DescribeInstanceTyp
 
 // createTags tags instances: no other resource is modelled.
 func (w *World) createTags(c *cloud.Call, in *ec2.CreateTagsInput) (*ec2.CreateTagsOutput, error) {
-	badTag := firstError(mapped(in.Tags, func(t ec2types.Tag) error { return checkTag(c, str(t.Key), str(t.Value)) })...)
-	if err := firstError(checkBatch(c, "Resources", len(in.Resources), 1000), w.checkInstanceIDs(in.Resources, w.present()), badTag); err != nil {
+	badTag := cmp.Or(mapped(in.Tags, func(t ec2types.Tag) error { return checkTag(c, str(t.Key), str(t.Value)) })...)
+	if err := cmp.Or(checkBatch(c, "Resources", len(in.Resources), 1000), w.checkInstanceIDs(in.Resources, w.present()), badTag); err != nil {
 		return nil, err
 	}
 	for _, each := range w.instancesNamed(in.Resources) {
@@ -134,7 +135,7 @@ func (w *World) createTags(c *cloud.Call, in *ec2.CreateTagsInput) (*ec2.CreateT
 
 // terminateInstances goes behind the group's back: neither protection nor a hook holds it up.
 func (w *World) terminateInstances(c *cloud.Call, in *ec2.TerminateInstancesInput) (*ec2.TerminateInstancesOutput, error) {
-	if err := firstError(checkBatch(c, "InstanceIds", len(in.InstanceIds), 1000), w.checkInstanceIDs(in.InstanceIds, w.present())); err != nil {
+	if err := cmp.Or(checkBatch(c, "InstanceIds", len(in.InstanceIds), 1000), w.checkInstanceIDs(in.InstanceIds, w.present())); err != nil {
 		return nil, err
 	}
 	changes := mapped(w.instancesNamed(in.InstanceIds), func(each *instance) ec2types.InstanceStateChange {

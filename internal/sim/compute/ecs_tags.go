@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -55,7 +56,7 @@ func checkECSTags(c *cloud.Call, tags []ecstypes.Tag) error {
 // checkNewECSTags adds the permission that tagging on creation needs
 // (ECS Developer Guide, "Grant permission to tag resources on creation").
 func checkNewECSTags(c *cloud.Call, tags []ecstypes.Tag) error {
-	return firstError(checkECSTags(c, tags), requireIf(c, len(tags) > 0, "ecs:TagResource"))
+	return cmp.Or(checkECSTags(c, tags), requireIf(c, len(tags) > 0, "ecs:TagResource"))
 }
 
 // editTags returns a resource's tags for changing.
@@ -93,7 +94,7 @@ func (w *World) tagResource(c *cloud.Call, in *ecs.TagResourceInput) (*ecs.TagRe
 	for _, t := range in.Tags {
 		tags = upsert(tags, t, ecsTagKey)
 	}
-	if err := firstError(
+	if err := cmp.Or(
 		checkBatch(c, "tags", len(in.Tags), tagsPerResource), checkECSTags(c, in.Tags), checkTagCount(c, mapped(tags, ecsTagKey)),
 	); err != nil {
 		return nil, err
@@ -104,8 +105,8 @@ func (w *World) tagResource(c *cloud.Call, in *ecs.TagResourceInput) (*ecs.TagRe
 
 func (w *World) untagResource(c *cloud.Call, in *ecs.UntagResourceInput) (*ecs.UntagResourceOutput, error) {
 	tags, err := w.editTags(str(in.ResourceArn))
-	badKey := firstError(mapped(in.TagKeys, func(key string) error { return checkTag(c, key, "") })...)
-	if err := firstError(err, checkBatch(c, "tagKeys", len(in.TagKeys), tagsPerResource), badKey); err != nil {
+	badKey := cmp.Or(mapped(in.TagKeys, func(key string) error { return checkTag(c, key, "") })...)
+	if err := cmp.Or(err, checkBatch(c, "tagKeys", len(in.TagKeys), tagsPerResource), badKey); err != nil {
 		return nil, err
 	}
 	*tags = filtered(*tags, func(t ecstypes.Tag) bool { return !slices.Contains(in.TagKeys, str(t.Key)) })

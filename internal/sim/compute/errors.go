@@ -2,7 +2,6 @@ package compute
 
 import (
 	"errors"
-	"strings"
 
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/aws/smithy-go"
@@ -63,31 +62,6 @@ func requireIf(c *cloud.Call, needed bool, action string) error {
 func missing(arn string) ecstypes.Failure {
 	return ecstypes.Failure{Arn: &arn, Reason: new("MISSING")}
 }
-
-// shortName reduces an ECS ARN to its last part, and leaves a name as it is.
-func shortName(nameOrARN string) string {
-	return nameOrARN[strings.LastIndexByte(nameOrARN, '/')+1:]
-}
-
-// IAM prefixes.
-const (
-	serviceECS         = "ecs"
-	serviceAutoScaling = "autoscaling"
-	serviceEC2         = "ec2"
-	serviceCodeDeploy  = "codedeploy"
-)
-
-// Statuses that ECS gives as plain strings.
-const (
-	statusActive       = "ACTIVE"
-	statusInactive     = "INACTIVE"
-	statusDraining     = "DRAINING"
-	statusPrimary      = "PRIMARY"
-	statusProvisioning = "PROVISIONING"
-	statusPending      = "PENDING"
-	statusRunning      = "RUNNING"
-	statusStopped      = "STOPPED"
-)
 
 // messageOf returns an AWS error's message without its code, for one service to quote another.
 func messageOf(err error) string {

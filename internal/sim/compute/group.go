@@ -78,7 +78,7 @@ func (g *group) setDesired(desired int, by actor) {
 	if desired < g.cur.desired() {
 		g.shrunkBy = by
 	}
-	g.change().DesiredCapacity = new(count32(desired))
+	g.change().DesiredCapacity = new(int32(desired))
 }
 
 func groupTagKey(t astypes.TagDescription) string { return *t.Key }
@@ -154,48 +154,4 @@ func (w *World) placesOf(spec *astypes.AutoScalingGroup) []place {
 		})
 	}
 	return mapped(spec.AvailabilityZones, func(zone string) place { return place{zone: zone} })
-}
-
-// activity is a scaling activity.
-type activity struct {
-	tracked[activityState]
-	group                  *group
-	id, description, cause string
-}
-
-type activityState struct {
-	code    astypes.ScalingActivityStatusCode
-	message string
-	endedAt time.Time
-}
-
-func (g *group) startActivity(description, cause string) *activity {
-	w := g.w
-	a := &activity{
-		group: g, id: w.uuid("activity"), description: description, cause: "At " + w.now().UTC().Format(time.RFC3339) + " " + cause + ".",
-		tracked: track(w, activityState{code: astypes.ScalingActivityStatusCodeInProgress}),
-	}
-	g.activities = append(g.activities, a)
-	return a
-}
-
-func (a *activity) finish(code astypes.ScalingActivityStatusCode, message string) {
-	if a != nil && a.cur.endedAt.IsZero() {
-		w := a.group.w
-		*a.edit(w) = activityState{code, message, w.now()}
-		a.group.quietAt = w.now().Add(w.lat.GroupReaction)
-	}
-}
-
-func (a *activity) describe(m moment) astypes.Activity {
-	state := a.at(m)
-	out := astypes.Activity{
-		ActivityId: &a.id, AutoScalingGroupName: &a.group.name, AutoScalingGroupARN: &a.group.arn,
-		Description: &a.description, Cause: &a.cause, StartTime: &a.born, EndTime: optional(state.endedAt),
-		StatusCode: state.code, StatusMessage: optional(state.message), Progress: new(int32(50)),
-	}
-	if out.EndTime != nil {
-		out.Progress = new(int32(100))
-	}
-	return out
 }

@@ -44,7 +44,7 @@ func (w *World) createGroup(c *cloud.Call, in *autoscaling.CreateAutoScalingGrou
 	g := &group{w: w, name: name}
 	g.tracked = track(w, groupState{spec: g.defaultSpec(in)})
 	spec, err := w.updatedSpec(c, g.cur.spec, settingsOf(in))
-	if err := firstError(err, checkCreationRights(c, in, len(w.groups.all) == 0), g.checkTags(c, in.Tags)); err != nil {
+	if err := cmp.Or(err, checkCreationRights(c, in, len(w.groups.all) == 0), g.checkTags(c, in.Tags)); err != nil {
 		return nil, err
 	}
 	g.cur.spec = spec
@@ -74,7 +74,7 @@ func (w *World) createGroup(c *cloud.Call, in *autoscaling.CreateAutoScalingGrou
 // checkCreationRights follows the Auto Scaling User Guide, "Service-linked roles for
 // Amazon EC2 Auto Scaling" and "Tag Auto Scaling groups and instances".
 func checkCreationRights(c *cloud.Call, in *autoscaling.CreateAutoScalingGroupInput, first bool) error {
-	return firstError(
+	return cmp.Or(
 		requireIf(c, first && in.ServiceLinkedRoleARN == nil, "iam:CreateServiceLinkedRole"),
 		requireIf(c, len(in.Tags) > 0, "autoscaling:CreateOrUpdateTags"),
 	)

@@ -1,7 +1,6 @@
 package compute
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -50,7 +49,7 @@ func (g *group) describe(c *cloud.Call, m moment) astypes.AutoScalingGroup {
 	}
 	shuffled(w, c, out.Instances)
 	if out.WarmPoolConfiguration != nil {
-		out.WarmPoolSize = new(count32(warm))
+		out.WarmPoolSize = new(int32(warm))
 	}
 	return out
 }
@@ -74,26 +73,4 @@ func (in *instance) describeMember(m moment) astypes.Instance {
 		out.HealthStatus = new("Unhealthy")
 	}
 	return out
-}
-
-// describeActivities lists those in progress first, and otherwise the newest (Auto Scaling API Reference, DescribeScalingActivities).
-func (w *World) describeActivities(c *cloud.Call, in *autoscaling.DescribeScalingActivitiesInput) (*autoscaling.DescribeScalingActivitiesOutput, error) {
-	if in.AutoScalingGroupName == nil {
-		return nil, cloud.NotModelled("the scaling activities of all groups at once")
-	}
-	m := w.moment(c, w.lat.StaleSettings)
-	var running, ended []*activity
-	if g := w.groupNamed(*in.AutoScalingGroupName); g != nil {
-		for _, a := range slices.Backward(g.activities) {
-			if a.at(m).endedAt.IsZero() {
-				running = append(running, a)
-			} else {
-				ended = append(ended, a)
-			}
-		}
-	}
-	found, next, err := page(w, c, paging{in.NextToken, in.MaxRecords, 100, 100}, with(running, ended...),
-		func(a *activity) bool { return a.known(m) })
-	activities := mapped(found, func(a *activity) astypes.Activity { return a.describe(m) })
-	return &autoscaling.DescribeScalingActivitiesOutput{Activities: activities, NextToken: next}, err
 }

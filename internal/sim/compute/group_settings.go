@@ -1,8 +1,10 @@
 package compute
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
@@ -65,11 +67,11 @@ func (g *group) suspend(process, reason string) {
 func (w *World) suspendProcesses(_ *cloud.Call, in *autoscaling.SuspendProcessesInput) (*autoscaling.SuspendProcessesOutput, error) {
 	g, groupErr := w.changeableGroup(in.AutoScalingGroupName)
 	processes, err := choose("scaling process", in.ScalingProcesses, allProcesses)
-	if err := firstError(groupErr, err); err != nil {
+	if err := cmp.Or(groupErr, err); err != nil {
 		return nil, err
 	}
 	for _, process := range processes {
-		g.suspend(process, "User suspended at "+w.now().UTC().Format("2006-01-02T15:04:05Z"))
+		g.suspend(process, "User suspended at "+w.now().UTC().Format(time.RFC3339))
 	}
 	return &autoscaling.SuspendProcessesOutput{}, nil
 }
@@ -77,7 +79,7 @@ func (w *World) suspendProcesses(_ *cloud.Call, in *autoscaling.SuspendProcesses
 func (w *World) resumeProcesses(c *cloud.Call, in *autoscaling.ResumeProcessesInput) (*autoscaling.ResumeProcessesOutput, error) {
 	g, groupErr := w.changeableGroup(in.AutoScalingGroupName)
 	processes, err := choose("scaling process", in.ScalingProcesses, allProcesses)
-	if err := firstError(groupErr, err); err != nil {
+	if err := cmp.Or(groupErr, err); err != nil {
 		return nil, err
 	}
 	if g.cur.suspends(processTerminate) && slices.Contains(processes, processTerminate) {
@@ -90,8 +92,8 @@ func (w *World) resumeProcesses(c *cloud.Call, in *autoscaling.ResumeProcessesIn
 }
 
 func (g *group) checkTags(c *cloud.Call, tags []astypes.Tag) error {
-	return firstError(
-		firstError(mapped(tags, func(t astypes.Tag) error { return checkTag(c, str(t.Key), str(t.Value)) })...),
+	return cmp.Or(
+		cmp.Or(mapped(tags, func(t astypes.Tag) error { return checkTag(c, str(t.Key), str(t.Value)) })...),
 		checkTagCount(c, mapped(g.tagsWith(tags), groupTagKey)),
 	)
 }
@@ -131,8 +133,8 @@ func (w *World) putGroupTags(c *cloud.Call, in *autoscaling.CreateOrUpdateTagsIn
 
 func (w *World) deleteGroupTags(c *cloud.Call, in *autoscaling.DeleteTagsInput) (*autoscaling.DeleteTagsOutput, error) {
 	g, err := w.taggedGroup(c, in.Tags)
-	badKey := firstError(mapped(in.Tags, func(t astypes.Tag) error { return checkTag(c, str(t.Key), "") })...)
-	if err := firstError(err, badKey); err != nil {
+	badKey := cmp.Or(mapped(in.Tags, func(t astypes.Tag) error { return checkTag(c, str(t.Key), "") })...)
+	if err := cmp.Or(err, badKey); err != nil {
 		return nil, err
 	}
 	for _, t := range in.Tags {
@@ -145,7 +147,7 @@ func (w *World) enableMetrics(_ *cloud.Call, in *autoscaling.EnableMetricsCollec
 	g, groupErr := w.changeableGroup(in.AutoScalingGroupName)
 	metrics, metricErr := choose("metric", in.Metrics, allMetrics)
 	_, err := choose("granularity", []string{str(in.Granularity)}, "1Minute")
-	if err := firstError(groupErr, metricErr, err); err != nil {
+	if err := cmp.Or(groupErr, metricErr, err); err != nil {
 		return nil, err
 	}
 	spec := g.change()
@@ -159,7 +161,7 @@ func (w *World) enableMetrics(_ *cloud.Call, in *autoscaling.EnableMetricsCollec
 func (w *World) disableMetrics(_ *cloud.Call, in *autoscaling.DisableMetricsCollectionInput) (*autoscaling.DisableMetricsCollectionOutput, error) {
 	g, groupErr := w.changeableGroup(in.AutoScalingGroupName)
 	metrics, err := choose("metric", in.Metrics, allMetrics)
-	if err := firstError(groupErr, err); err != nil {
+	if err := cmp.Or(groupErr, err); err != nil {
 		return nil, err
 	}
 	g.change().EnabledMetrics = filtered(g.cur.spec.EnabledMetrics, func(m astypes.EnabledMetric) bool { return !slices.Contains(metrics, *m.Metric) })
@@ -174,7 +176,7 @@ func (s *groupState) notificationsExcept(topic *string) []astypes.NotificationCo
 func (w *World) putNotifications(c *cloud.Call, in *autoscaling.PutNotificationConfigurationInput) (*autoscaling.PutNotificationConfigurationOutput, error) {
 	g, groupErr := w.changeableGroup(in.AutoScalingGroupName)
 	kinds, err := choose("notification type", in.NotificationTypes, allNotifications)
-	if err := firstError(groupErr, err, checkBatch(c, "NotificationTypes", len(in.NotificationTypes), 10)); err != nil {
+	if err := cmp.Or(groupErr, err, checkBatch(c, "NotificationTypes", len(in.NotificationTypes), 10)); err != nil {
 		return nil, err
 	}
 	g.edit(w).notifications = with(g.cur.notificationsExcept(in.TopicARN), mapped(kinds, func(kind string) astypes.NotificationConfiguration {
@@ -211,7 +213,7 @@ func (w *World) describeNotifications(c *cloud.Call, in *autoscaling.DescribeNot
 
 func (w *World) attachTargetGroups(c *cloud.Call, in *autoscaling.AttachLoadBalancerTargetGroupsInput) (*autoscaling.AttachLoadBalancerTargetGroupsOutput, error) {
 	g, err := w.changeableGroup(in.AutoScalingGroupName)
-	if err := firstError(err, checkBatch(c, "TargetGroupARNs", len(in.TargetGroupARNs), targetGroupsPerCall)); err != nil {
+	if err := cmp.Or(err, checkBatch(c, "TargetGroupARNs", len(in.TargetGroupARNs), targetGroupsPerCall)); err != nil {
 		return nil, err
 	}
 	arns := g.cur.spec.TargetGroupARNs
@@ -228,7 +230,7 @@ func (w *World) attachTargetGroups(c *cloud.Call, in *autoscaling.AttachLoadBala
 // detachTargetGroups is assumed to refuse a target group that is not attached.
 func (w *World) detachTargetGroups(c *cloud.Call, in *autoscaling.DetachLoadBalancerTargetGroupsInput) (*autoscaling.DetachLoadBalancerTargetGroupsOutput, error) {
 	g, err := w.changeableGroup(in.AutoScalingGroupName)
-	if err := firstError(err, checkBatch(c, "TargetGroupARNs", len(in.TargetGroupARNs), targetGroupsPerCall)); err != nil {
+	if err := cmp.Or(err, checkBatch(c, "TargetGroupARNs", len(in.TargetGroupARNs), targetGroupsPerCall)); err != nil {
 		return nil, err
 	}
 	attached := g.cur.spec.TargetGroupARNs

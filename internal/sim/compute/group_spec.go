@@ -37,18 +37,11 @@ func (w *World) updatedSpec(c *cloud.Call, spec astypes.AutoScalingGroup, in *au
 		spec.TerminationPolicies = in.TerminationPolicies
 	}
 	customRole := in.ServiceLinkedRoleARN != nil && !strings.HasSuffix(*in.ServiceLinkedRoleARN, "/"+defaultServiceRole)
-	err := firstError(
+	err := cmp.Or(
 		resize(&spec, in.MinSize, in.MaxSize, in.DesiredCapacity), w.setPlaces(&spec, in), w.setLaunchSource(c, &spec, in),
 		checkSpec(&spec), requireIf(c, customRole, "iam:PassRole"),
 	)
 	return spec, err
-}
-
-func clearedBy[T comparable](special T, value *T) *T {
-	if value != nil && *value == special {
-		return nil
-	}
-	return value
 }
 
 // resize moves the desired capacity inside new bounds, unless the request gives one, which must lie inside them.
@@ -142,7 +135,7 @@ func (w *World) checkedTemplate(c *cloud.Call, ref *astypes.LaunchTemplateSpecif
 		return nil, validationError("You must use a valid fully-formed launch template. %s", messageOf(err))
 	}
 	data := version.data
-	if err := firstError(
+	if err := cmp.Or(
 		c.Require("ec2:RunInstances"), requireIf(c, data.IamInstanceProfile != nil, "iam:PassRole"),
 		requireIf(c, len(data.TagSpecifications) > 0, "ec2:CreateTags"),
 	); err != nil {

@@ -58,7 +58,7 @@ func (g *group) putCheckedHook(c *cloud.Call, h astypes.LifecycleHook) error {
 	h.NotificationMetadata = cmp.Or(h.NotificationMetadata, old.NotificationMetadata)
 	h.NotificationTargetARN = clearedBy("", cmp.Or(h.NotificationTargetARN, old.NotificationTargetARN))
 	_, badTransition := choose("lifecycle transition", []string{str(h.LifecycleTransition)}, transitionLaunching+" "+transitionTerminating)
-	switch err := firstError(badTransition, checkResult(h.DefaultResult)); {
+	switch err := cmp.Or(badTransition, checkResult(h.DefaultResult)); {
 	case err != nil:
 		return err
 	case !hookName.MatchString(str(h.LifecycleHookName)):
@@ -197,7 +197,7 @@ func (w *World) describeLifecycleHooks(c *cloud.Call, in *autoscaling.DescribeLi
 
 func (w *World) completeLifecycleAction(c *cloud.Call, in *autoscaling.CompleteLifecycleActionInput) (*autoscaling.CompleteLifecycleActionOutput, error) {
 	g, err := w.findGroup(in.AutoScalingGroupName)
-	if err := firstError(err, checkResult(in.LifecycleActionResult)); err != nil {
+	if err := cmp.Or(err, checkResult(in.LifecycleActionResult)); err != nil {
 		return nil, err
 	}
 	member, name := w.instances.byName[str(in.InstanceId)], str(in.LifecycleHookName)

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -45,7 +46,7 @@ func (w *World) listHosts(c *cloud.Call, in *ecs.ListContainerInstancesInput) (*
 
 func (w *World) describeHosts(c *cloud.Call, in *ecs.DescribeContainerInstancesInput) (*ecs.DescribeContainerInstancesOutput, error) {
 	cl, err := w.findCluster(in.Cluster)
-	if err := firstError(err, checkBatch(c, "Container instances", len(in.ContainerInstances), 100)); err != nil {
+	if err := cmp.Or(err, checkBatch(c, "Container instances", len(in.ContainerInstances), 100)); err != nil {
 		return nil, err
 	}
 	m := w.moment(c, w.lat.StaleTasks)
@@ -66,7 +67,7 @@ func (h *host) describe(m moment) ecstypes.ContainerInstance {
 	out := ecstypes.ContainerInstance{
 		ContainerInstanceArn: &h.arn, Ec2InstanceId: &h.instance.id, RegisteredAt: &h.born, Version: state.version,
 		Status: new(state.status), AgentConnected: state.connected,
-		RunningTasksCount: count32(state.running), PendingTasksCount: count32(state.pending),
+		RunningTasksCount: int32(state.running), PendingTasksCount: int32(state.pending),
 		RegisteredResources: h.size.remaining(resources{}), RemainingResources: h.size.remaining(state.used),
 	}
 	// A host that registered before its provider existed may not show it
@@ -84,7 +85,7 @@ func (h *host) describe(m moment) ecstypes.ContainerInstance {
 // UpdateContainerInstancesState). That draining twice changes nothing is assumed.
 func (w *World) updateHosts(c *cloud.Call, in *ecs.UpdateContainerInstancesStateInput) (*ecs.UpdateContainerInstancesStateOutput, error) {
 	cl, err := w.findCluster(in.Cluster)
-	if err := firstError(err, checkBatch(c, "Container instances", len(in.ContainerInstances), 10)); err != nil {
+	if err := cmp.Or(err, checkBatch(c, "Container instances", len(in.ContainerInstances), 10)); err != nil {
 		return nil, err
 	}
 	status := string(in.Status)
@@ -131,7 +132,7 @@ func (w *World) deregisterHost(c *cloud.Call, in *ecs.DeregisterContainerInstanc
 
 func (w *World) putAttributes(c *cloud.Call, in *ecs.PutAttributesInput) (*ecs.PutAttributesOutput, error) {
 	cl, err := w.findCluster(in.Cluster)
-	if err := firstError(err, checkBatch(c, "attributes", len(in.Attributes), 10)); err != nil {
+	if err := cmp.Or(err, checkBatch(c, "attributes", len(in.Attributes), 10)); err != nil {
 		return nil, err
 	}
 	targets := mapped(in.Attributes, func(a ecstypes.Attribute) *host { return cl.hosts.byName[shortName(str(a.TargetId))] })

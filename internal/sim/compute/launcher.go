@@ -80,17 +80,17 @@ func (cl *cluster) placeWaiting() {
 		}
 		k := kind{t.rules, t.definition, t.provider}
 		if placers[k] == nil {
-			placers[k] = cl.newPlacer(t.order, t.provider.group, t.siblings())
+			placers[k] = cl.newPlacer(t.order, t.provider.group, cl.siblings(t.order))
 		}
 		placers[k].place(func() *task { return t })
 	}
 	cl.waiting = filtered(cl.waiting, func(t *task) bool { return t.cur.last == statusProvisioning })
 }
 
-// siblings returns the wanted tasks of the same deployment or, for a standalone task, the same group.
-func (t *task) siblings() []*task {
-	if t.deployment != nil {
-		return filtered(t.deployment.tasks, (*task).wanted)
+// siblings returns the wanted tasks of the order's deployment or, for a standalone task, of its group.
+func (cl *cluster) siblings(o order) []*task {
+	if o.deployment != nil {
+		return filtered(o.deployment.tasks, (*task).wanted)
 	}
-	return filtered(t.cluster.tasks.all, func(other *task) bool { return other.wanted() && other.group == t.group })
+	return filtered(cl.tasks.all, func(t *task) bool { return t.wanted() && t.group == o.group })
 }

@@ -96,7 +96,7 @@ func machineFor(want *astypes.InstanceRequirements) machine {
 		gpus.Min = new(int32(1))
 	}
 	inRange := func(n int, least, most *int32) bool {
-		return within(count32(n), valueOr(least, 0), valueOr(most, 1<<30))
+		return within(int32(n), valueOr(least, 0), valueOr(most, 1<<30))
 	}
 	for _, m := range catalogue() {
 		named := func(pattern string) bool {
@@ -124,13 +124,13 @@ func (m machine) offers() resources {
 func (m machine) describe() ec2types.InstanceTypeInfo {
 	out := ec2types.InstanceTypeInfo{
 		InstanceType:  ec2types.InstanceType(m.name),
-		VCpuInfo:      &ec2types.VCpuInfo{DefaultVCpus: new(count32(m.vcpus))},
+		VCpuInfo:      &ec2types.VCpuInfo{DefaultVCpus: new(int32(m.vcpus))},
 		MemoryInfo:    &ec2types.MemoryInfo{SizeInMiB: new(int64(m.memory))},
-		NetworkInfo:   &ec2types.NetworkInfo{MaximumNetworkInterfaces: new(count32(m.interfaces))},
+		NetworkInfo:   &ec2types.NetworkInfo{MaximumNetworkInterfaces: new(int32(m.interfaces))},
 		ProcessorInfo: &ec2types.ProcessorInfo{SupportedArchitectures: []ec2types.ArchitectureType{ec2types.ArchitectureType(m.architecture)}},
 	}
 	if m.gpus > 0 {
-		out.GpuInfo = &ec2types.GpuInfo{Gpus: []ec2types.GpuDeviceInfo{{Count: new(count32(m.gpus)), Manufacturer: new("NVIDIA")}}}
+		out.GpuInfo = &ec2types.GpuInfo{Gpus: []ec2types.GpuDeviceInfo{{Count: new(int32(m.gpus)), Manufacturer: new("NVIDIA")}}}
 	}
 	return out
 }

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -36,7 +37,7 @@ func (g *group) membersIn(ids []string, expected string, states ...astypes.Lifec
 // setInstanceProtection takes 50 instances. That one bad instance leaves the whole batch unchanged is assumed.
 func (w *World) setInstanceProtection(c *cloud.Call, in *autoscaling.SetInstanceProtectionInput) (*autoscaling.SetInstanceProtectionOutput, error) {
 	g, err := w.findGroup(in.AutoScalingGroupName)
-	if err := firstError(err, checkBatch(c, "InstanceIds", len(in.InstanceIds), 50)); err != nil {
+	if err := cmp.Or(err, checkBatch(c, "InstanceIds", len(in.InstanceIds), 50)); err != nil {
 		return nil, err
 	}
 	members, err := g.membersIn(in.InstanceIds, "InService or EnteringStandby or Standby",
@@ -83,7 +84,7 @@ func (w *World) membersToTerminate(c *cloud.Call, in *autoscaling.TerminateInsta
 	}
 	if in.InstanceId == nil {
 		g, err := w.findGroup(in.AutoScalingGroupName)
-		if err := firstError(err, checkAtMost(c, "InstanceIds", len(in.InstanceIds), 100)); err != nil {
+		if err := cmp.Or(err, checkAtMost(c, "InstanceIds", len(in.InstanceIds), 100)); err != nil {
 			return nil, err
 		}
 		return g.membersIn(in.InstanceIds, "")
@@ -108,7 +109,7 @@ func (g *group) decrement(n int, action string, by actor) error {
 // enterStandby leaves an instance running, and so in its ECS cluster.
 func (w *World) enterStandby(c *cloud.Call, in *autoscaling.EnterStandbyInput) (*autoscaling.EnterStandbyOutput, error) {
 	g, err := w.changeableGroup(in.AutoScalingGroupName)
-	if err := firstError(err, checkBatch(c, "InstanceIds", len(in.InstanceIds), 20)); err != nil {
+	if err := cmp.Or(err, checkBatch(c, "InstanceIds", len(in.InstanceIds), 20)); err != nil {
 		return nil, err
 	}
 	members, err := g.membersIn(in.InstanceIds, "InService", astypes.LifecycleStateInService)

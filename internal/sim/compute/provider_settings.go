@@ -90,5 +90,3 @@ func (s providerSettings) check(g *group) error {
 	}
 	return nil
 }
-
-func within[T cmp.Ordered](v, low, high T) bool { return low <= v && v <= high }

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -61,7 +62,7 @@ func (w *World) createGroupProvider(c *cloud.Call, in *ecs.CreateCapacityProvide
 	})
 	// ECS tags the group with the caller's permissions (ECS Developer Guide, "Automatically manage
 	// Amazon ECS capacity with cluster auto scaling"). The tag's value and propagation are assumed.
-	if err := firstError(settings.check(g), c.Require("autoscaling:CreateOrUpdateTags")); err != nil {
+	if err := cmp.Or(settings.check(g), c.Require("autoscaling:CreateOrUpdateTags")); err != nil {
 		return nil, err
 	}
 	if !g.cur.hasTag(managedTag) {
@@ -128,7 +129,7 @@ func (w *World) updateProvider(c *cloud.Call, in *ecs.UpdateCapacityProviderInpu
 		return nil, clientError("The specified capacity provider '%s' is not in an ACTIVE state.", p.name)
 	}
 	settings, clusters := p.cur.merged(w, *in.AutoScalingGroupProvider), p.clusters()
-	if err := firstError(settings.check(p.group), firstError(mapped(clusters, (*cluster).checkIdle)...)); err != nil {
+	if err := cmp.Or(settings.check(p.group), cmp.Or(mapped(clusters, (*cluster).checkIdle)...)); err != nil {
 		return nil, err
 	}
 	if settings.scales() && len(clusters) > 1 {

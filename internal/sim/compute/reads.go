@@ -110,7 +110,7 @@ func page[T any](w *World, c *cloud.Call, p paging, items []T, keep func(T) bool
 }
 
 func (p paging) bounds(c *cloud.Call) (start, size int, err error) {
-	size = int(valueOr(p.size, count32(p.usual)))
+	size = int(valueOr(p.size, int32(p.usual)))
 	if size < 1 || size > p.largest {
 		return 0, 0, badParameter(c, "The page size must be between 1 and %d.", p.largest)
 	}
@@ -121,46 +121,4 @@ func (p paging) bounds(c *cloud.Call) (start, size int, err error) {
 		return 0, 0, badParameter(c, "The token '%s' is invalid.", *p.token)
 	}
 	return start, size, nil
-}
-
-// mapped applies fn to each item.
-func mapped[T, U any](items []T, fn func(T) U) []U {
-	result := make([]U, len(items))
-	for i, item := range items {
-		result[i] = fn(item)
-	}
-	return result
-}
-
-// listed returns a copy of items that is never nil: where AWS sends an empty list, clients rely on its being there.
-func listed[T any](items []T) []T { return append([]T{}, items...) }
-
-// filtered returns a new slice, never nil, of the items that pass keep.
-func filtered[T any](items []T, keep func(T) bool) []T {
-	result := []T{}
-	for _, item := range items {
-		if keep(item) {
-			result = append(result, item)
-		}
-	}
-	return result
-}
-
-// with returns a new slice of items and more, leaving earlier revisions as they are.
-func with[T any](items []T, more ...T) []T { return append(slices.Clip(items), more...) }
-
-// upsert returns a new slice in which item replaces the one with the same key, or comes last.
-func upsert[T any](items []T, item T, key func(T) string) []T {
-	i := slices.IndexFunc(items, func(old T) bool { return key(old) == key(item) })
-	if i < 0 {
-		return with(items, item)
-	}
-	items = slices.Clone(items)
-	items[i] = item
-	return items
-}
-
-// selects reports whether an optional list of names lets name through.
-func selects[T comparable](names []T, name T) bool {
-	return len(names) == 0 || slices.Contains(names, name)
 }

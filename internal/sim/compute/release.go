@@ -95,7 +95,7 @@ func (r *release) prepare() (blueprint, error) {
 	}
 	r.service = s
 	b, err := target.blueprint(s)
-	return b, firstError(err, s.checkRoomForSet())
+	return b, cmp.Or(err, s.checkRoomForSet())
 }
 
 // watch goes on once the green set is steady. A group set to STOP_DEPLOYMENT then waits

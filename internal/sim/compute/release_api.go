@@ -25,7 +25,7 @@ func (w *World) handleReleases() {
 // The further permissions are assumed from the CodeDeploy User Guide, "CodeDeploy permissions reference".
 func (w *World) createRelease(c *cloud.Call, in *codedeploy.CreateDeploymentInput) (*codedeploy.CreateDeploymentOutput, error) {
 	g, err := w.findDeploymentGroup(in.ApplicationName, in.DeploymentGroupName)
-	if err := firstError(err, c.Require("codedeploy:GetDeploymentConfig"),
+	if err := cmp.Or(err, c.Require("codedeploy:GetDeploymentConfig"),
 		c.Require("codedeploy:RegisterApplicationRevision"), c.Require("codedeploy:GetApplicationRevision")); err != nil {
 		return nil, err
 	}

@@ -95,8 +95,8 @@ func (r resources) remaining(used resources) []ecstypes.Resource {
 	}
 	integer, set := new("INTEGER"), new("STRINGSET")
 	out := []ecstypes.Resource{
-		{Name: new("CPU"), Type: integer, IntegerValue: count32(r.cpu - used.cpu)},
-		{Name: new("MEMORY"), Type: integer, IntegerValue: count32(r.memory - used.memory)},
+		{Name: new("CPU"), Type: integer, IntegerValue: int32(r.cpu - used.cpu)},
+		{Name: new("MEMORY"), Type: integer, IntegerValue: int32(r.memory - used.memory)},
 		{Name: new("PORTS"), Type: set, StringSetValue: tcp},
 		{Name: new("PORTS_UDP"), Type: set, StringSetValue: udp},
 	}

@@ -159,7 +159,7 @@ func (w *World) listServices(c *cloud.Call, in *ecs.ListServicesInput) (*ecs.Lis
 
 func (w *World) describeServices(c *cloud.Call, in *ecs.DescribeServicesInput) (*ecs.DescribeServicesOutput, error) {
 	cl, err := w.findCluster(in.Cluster)
-	if err := firstError(err, checkBatch(c, "Services", len(in.Services), 10)); err != nil {
+	if err := cmp.Or(err, checkBatch(c, "Services", len(in.Services), 10)); err != nil {
 		return nil, err
 	}
 	m := w.moment(c, w.lat.StaleSettings)
@@ -189,7 +189,7 @@ func (s *service) describe(c *cloud.Call, m moment, withTags bool) *ecstypes.Ser
 	out := &ecstypes.Service{
 		ServiceName: &s.name, ServiceArn: &s.arn, ClusterArn: &s.cluster.arn, CreatedAt: &s.born, Status: new(state.status),
 		SchedulingStrategy: s.scheduling(), DeploymentController: &ecstypes.DeploymentController{Type: s.controller},
-		DesiredCount: count32(state.desired), DeploymentConfiguration: new(state.configuration), RoleArn: s.created.Role,
+		DesiredCount: int32(state.desired), DeploymentConfiguration: new(state.configuration), RoleArn: s.created.Role,
 		CapacityProviderStrategy: shuffled(w, c, slices.Clone(state.strategy)), LaunchType: state.launchType,
 		NetworkConfiguration: state.network, LoadBalancers: listed(state.loadBalancers), PlatformVersion: state.platformVersion,
 		PlacementStrategy: state.rules.strategies, PlacementConstraints: state.rules.constraints, AvailabilityZoneRebalancing: state.rebalancing,
@@ -205,8 +205,8 @@ func (s *service) describe(c *cloud.Call, m moment, withTags bool) *ecstypes.Ser
 		out.LaunchType = cmp.Or(out.LaunchType, s.firstLaunchType)
 	}
 	for _, d := range state.deployments {
-		out.RunningCount += count32(d.at(m).running)
-		out.PendingCount += count32(d.at(m).pending)
+		out.RunningCount += int32(d.at(m).running)
+		out.PendingCount += int32(d.at(m).pending)
 		if s.controller == ecstypes.DeploymentControllerTypeEcs {
 			out.Deployments = append(out.Deployments, d.describe(m))
 		} else {

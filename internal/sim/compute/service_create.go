@@ -12,7 +12,7 @@ import (
 // createService frees a name only once its last service is INACTIVE (ECS API Reference, DeleteService).
 func (w *World) createService(c *cloud.Call, in *ecs.CreateServiceInput) (*ecs.CreateServiceOutput, error) {
 	cl, err := w.activeCluster(in.Cluster)
-	if err := firstError(err, checkNewECSTags(c, in.Tags)); err != nil {
+	if err := cmp.Or(err, checkNewECSTags(c, in.Tags)); err != nil {
 		return nil, err
 	}
 	name := str(in.ServiceName)

@@ -18,14 +18,14 @@ func (w *World) updateService(c *cloud.Call, in *ecs.UpdateServiceInput) (*ecs.U
 		return nil, err
 	}
 	next, settingsErr := s.updatedSettings(in)
-	if err := firstError(s.checkForce(in), settingsErr); err != nil {
+	if err := cmp.Or(s.checkForce(in), settingsErr); err != nil {
 		return nil, err
 	}
 	if next.blueprint, err = s.updatedBlueprint(in); err != nil {
 		return nil, err
 	}
 	deploys := in.ForceNewDeployment || !next.sameAs(s.cur.blueprint)
-	if err := firstError(s.check(&next), s.checkDeployable(deploys)); err != nil {
+	if err := cmp.Or(s.check(&next), s.checkDeployable(deploys)); err != nil {
 		return nil, err
 	}
 	*s.edit(w) = next
@@ -93,14 +93,6 @@ func (s *service) updatedSettings(in *ecs.UpdateServiceInput) (serviceState, err
 		next.rules, err = parsePlacement(listOr(in.PlacementStrategy, next.rules.strategies), listOr(in.PlacementConstraints, next.rules.constraints))
 	}
 	return next, err
-}
-
-// listOr returns fallback for a list that was left out, but not for an empty one.
-func listOr[T any](list, fallback []T) []T {
-	if list == nil {
-		return fallback
-	}
-	return list
 }
 
 func (s *service) updatedBlueprint(in *ecs.UpdateServiceInput) (blueprint, error) {

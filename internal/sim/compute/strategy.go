@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -106,7 +107,7 @@ func (cl *cluster) resolveCapacity(want capacity, def *definition) (capacity, er
 			want = capacity{launchType: ecstypes.LaunchTypeEc2}
 		}
 	}
-	if err := firstError(want.strategy.check(cl.cur.providers), want.strategy.checkWeights()); err != nil {
+	if err := cmp.Or(want.strategy.check(cl.cur.providers), want.strategy.checkWeights()); err != nil {
 		return want, err
 	}
 	if kind := cl.launchTypeOf(want); !def.runsOn(kind) {

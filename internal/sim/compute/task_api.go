@@ -36,18 +36,18 @@ func (w *World) runTask(c *cloud.Call, in *ecs.RunTaskInput) (*ecs.RunTaskOutput
 	def, definitionErr := w.activeDefinition(in.TaskDefinition)
 	rules, rulesErr := parsePlacement(in.PlacementStrategy, in.PlacementConstraints)
 	count := int(valueOr(in.Count, 1))
-	if err := firstError(clusterErr, definitionErr, rulesErr, checkBatch(c, "count", max(count, 0), 10), checkNewECSTags(c, in.Tags)); err != nil {
+	if err := cmp.Or(clusterErr, definitionErr, rulesErr, checkBatch(c, "count", max(count, 0), 10), checkNewECSTags(c, in.Tags)); err != nil {
 		return nil, err
 	}
 	if out := cl.runs[str(in.ClientToken)]; out != nil {
 		return out, nil
 	}
 	where, err := cl.resolveCapacity(capacity{in.CapacityProviderStrategy, in.LaunchType}, def)
-	if err := firstError(err, checkNetwork(def, in.NetworkConfiguration)); err != nil {
+	if err := cmp.Or(err, checkNetwork(def, in.NetworkConfiguration)); err != nil {
 		return nil, err
 	}
 	o := order{definition: def, group: cmp.Or(str(in.Group), "family:"+def.family), startedBy: str(in.StartedBy), rules: rules, tags: in.Tags}
-	l := cl.newLauncher(o, where, filtered(cl.tasks.all, func(t *task) bool { return t.wanted() && t.group == o.group }))
+	l := cl.newLauncher(o, where, cl.siblings(o))
 	out := &ecs.RunTaskOutput{Tasks: []ecstypes.Task{}, Failures: []ecstypes.Failure{}}
 	for range count {
 		t, why := l.launch()
@@ -143,7 +143,7 @@ func (w *World) tasksInScope(in *ecs.ListTasksInput) ([]*task, error) {
 
 func (w *World) describeTasks(c *cloud.Call, in *ecs.DescribeTasksInput) (*ecs.DescribeTasksOutput, error) {
 	cl, err := w.findCluster(in.Cluster)
-	if err := firstError(err, checkBatch(c, "Tasks", len(in.Tasks), 100)); err != nil {
+	if err := cmp.Or(err, checkBatch(c, "Tasks", len(in.Tasks), 100)); err != nil {
 		return nil, err
 	}
 	m := w.moment(c, w.lat.StaleTasks)
@@ -198,7 +198,7 @@ func (t *task) describe(m moment, withTags bool) ecstypes.Task {
 
 func (w *World) getTaskProtection(c *cloud.Call, in *ecs.GetTaskProtectionInput) (*ecs.GetTaskProtectionOutput, error) {
 	cl, err := w.findCluster(in.Cluster)
-	if err := firstError(err, checkBatch(c, "Tasks", len(in.Tasks), 100)); err != nil {
+	if err := cmp.Or(err, checkBatch(c, "Tasks", len(in.Tasks), 100)); err != nil {
 		return nil, err
 	}
 	tasks, failures := cl.protectable(in.Tasks)
@@ -208,7 +208,7 @@ func (w *World) getTaskProtection(c *cloud.Call, in *ecs.GetTaskProtectionInput)
 // updateTaskProtection follows the ECS API Reference, UpdateTaskProtection.
 func (w *World) updateTaskProtection(c *cloud.Call, in *ecs.UpdateTaskProtectionInput) (*ecs.UpdateTaskProtectionOutput, error) {
 	cl, err := w.findCluster(in.Cluster)
-	if err := firstError(err, checkBatch(c, "Tasks", len(in.Tasks), 10)); err != nil {
+	if err := cmp.Or(err, checkBatch(c, "Tasks", len(in.Tasks), 10)); err != nil {
 		return nil, err
 	}
 	minutes := valueOr(in.ExpiresInMinutes, 120)

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -67,10 +68,7 @@ func (s *service) scheduleTaskSets() {
 			d.change().steady = steady
 		}
 	}
-	spent := func(d *deployment) bool { return d.cur.status == statusDraining && d.unstopped == 0 }
-	if slices.ContainsFunc(s.cur.deployments, spent) {
-		s.edit(s.cluster.w).deployments = slices.DeleteFunc(slices.Clone(s.cur.deployments), spent)
-	}
+	s.dropDeployments(func(d *deployment) bool { return d.cur.status == statusDraining && d.unstopped == 0 })
 	if s.release != nil {
 		s.release.watch()
 	}
@@ -87,13 +85,13 @@ func (w *World) externalService(clusterRef, ref *string) (*service, error) {
 func (w *World) createTaskSet(_ *cloud.Call, in *ecs.CreateTaskSetInput) (*ecs.CreateTaskSetOutput, error) {
 	s, serviceErr := w.externalService(in.Cluster, in.Service)
 	def, err := w.activeDefinition(in.TaskDefinition)
-	if err := firstError(serviceErr, err); err != nil {
+	if err := cmp.Or(serviceErr, err); err != nil {
 		return nil, err
 	}
 	b, err := s.resolve(blueprint{
 		capacity{in.CapacityProviderStrategy, in.LaunchType}, def, in.NetworkConfiguration, in.LoadBalancers, in.PlatformVersion,
 	})
-	if err := firstError(err, s.checkRoomForSet()); err != nil {
+	if err := cmp.Or(err, s.checkRoomForSet()); err != nil {
 		return nil, err
 	}
 	scale := valueOr(in.Scale, ecstypes.Scale{}).Value
@@ -114,7 +112,7 @@ func (d *deployment) describeSet(m moment) *ecstypes.TaskSet {
 		TaskDefinition: &d.definition.arn, CapacityProviderStrategy: d.strategy, LaunchType: d.launchType,
 		NetworkConfiguration: d.network, LoadBalancers: d.loadBalancers, PlatformVersion: d.platformVersion,
 		Scale:                &ecstypes.Scale{Unit: ecstypes.ScaleUnitPercent, Value: state.scale},
-		ComputedDesiredCount: count32(state.desired), RunningCount: count32(state.running), PendingCount: count32(state.pending),
+		ComputedDesiredCount: int32(state.desired), RunningCount: int32(state.running), PendingCount: int32(state.pending),
 		StabilityStatus: ecstypes.StabilityStatusStabilizing,
 	}
 	if state.steady {

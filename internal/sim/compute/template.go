@@ -128,7 +128,7 @@ func (w *World) createTemplate(_ *cloud.Call, in *ec2.CreateLaunchTemplateInput)
 	return &ec2.CreateLaunchTemplateOutput{LaunchTemplate: new(t.describe())}, nil
 }
 
-// createTemplateVersion leaves the default version where it is.
+// createTemplateVersion does not change the default version.
 func (w *World) createTemplateVersion(_ *cloud.Call, in *ec2.CreateLaunchTemplateVersionInput) (*ec2.CreateLaunchTemplateVersionOutput, error) {
 	t, err := w.requestedTemplate(in.LaunchTemplateId, in.LaunchTemplateName)
 	if err != nil {

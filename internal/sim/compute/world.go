@@ -11,12 +11,31 @@ package compute
 
 import (
 	"fmt"
+	"strings"
 	"time"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/vtime"
+)
+
+// IAM prefixes.
+const (
+	serviceECS         = "ecs"
+	serviceAutoScaling = "autoscaling"
+	serviceEC2         = "ec2"
+	serviceCodeDeploy  = "codedeploy"
+)
+
+// Statuses that ECS gives as plain strings.
+const (
+	statusActive       = "ACTIVE"
+	statusInactive     = "INACTIVE"
+	statusDraining     = "DRAINING"
+	statusPrimary      = "PRIMARY"
+	statusProvisioning = "PROVISIONING"
+	statusPending      = "PENDING"
+	statusRunning      = "RUNNING"
+	statusStopped      = "STOPPED"
 )
 
 // World is the compute services of one account.
@@ -140,35 +159,7 @@ func (t *table[T]) add(name string, item T) {
 	t.all = append(t.all, item)
 }
 
-// optional is nil for the zero value, as AWS leaves an empty member out of a reply.
-func optional[T comparable](v T) *T {
-	var zero T
-	if v == zero {
-		return nil
-	}
-	return &v
-}
-
-// valueOr is *p, or fallback for nil.
-func valueOr[T any](p *T, fallback T) T {
-	if p == nil {
-		return fallback
-	}
-	return *p
-}
-
-func str(p *string) string { return aws.ToString(p) }
-
-func count32(n int) int32 { return int32(n) }
-
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-
-// firstError returns the first of its arguments that is not nil.
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+// shortName reduces an ECS ARN to its last part, and leaves a name as it is.
+func shortName(nameOrARN string) string {
+	return nameOrARN[strings.LastIndexByte(nameOrARN, '/')+1:]
 }

@@ -109,8 +109,6 @@ func (s *Service) putAlarm(c *cloud.Call, a *alarm, tags []types.Tag) error {
 	return nil
 }
 
-func orEmpty[T any](list []T) []T { return append([]T{}, list...) }
-
 func (s *Service) describeAlarms(c *cloud.Call, in *cloudwatch.DescribeAlarmsInput) (*cloudwatch.DescribeAlarmsOutput, error) {
 	size := *cmp.Or(in.MaxRecords, aws.Int32(50))
 	if size < 1 || size > maxAlarmsPerCall || len(in.AlarmNames) > maxAlarmsPerCall {
