@@ -111,7 +111,7 @@ func Holding(ctx context.Context, api *awsapi.Clients, provider string) ([]*List
 	if err != nil {
 		return nil, err
 	}
-	boards, err := ledger.All[board](ctx, api, boardKey("").Partition, "")
+	boards, err := ledger.All[board](ctx, api, boardKey("").Partition)
 	if err != nil {
 		return nil, err
 	}

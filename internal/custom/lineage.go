@@ -46,7 +46,7 @@ func (r *run) readLineage(ctx context.Context) (lineage, error) {
 func (r *run) findRecord(ctx context.Context, matches func(id string, record resource.Record) bool) (string, error) {
 	var items []*ledger.Item[resource.Record]
 	if err := r.retry(ctx, func(ctx context.Context) (err error) {
-		items, err = ledger.All[resource.Record](ctx, r.api, resource.Partition(r.event.schema.Name), "")
+		items, err = ledger.All[resource.Record](ctx, r.api, resource.Partition(r.event.schema.Name))
 		return err
 	}); err != nil {
 		return "", fmt.Errorf("look for what an earlier request made: %w", err)

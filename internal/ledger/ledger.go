@@ -150,8 +150,6 @@ func Change[T any](ctx context.Context, api *awsapi.Clients, key Key, edit func(
 // Page selects items of one partition.
 type Page struct {
 	Partition string
-	// Prefix, when set, is what the names start with.
-	Prefix string
 	// After is the cursor that the previous page returned.
 	After string
 	// Limit, when set, is the most items to look at.
@@ -164,10 +162,6 @@ func Query[T any](ctx context.Context, api *awsapi.Clients, page Page) ([]*Item[
 		TableName: aws.String(Table), ConsistentRead: aws.Bool(true),
 		KeyConditionExpression:    aws.String("pk = :pk"),
 		ExpressionAttributeValues: attributes{":pk": text(page.Partition)},
-	}
-	if page.Prefix != "" {
-		in.KeyConditionExpression = aws.String("pk = :pk AND begins_with(sk, :prefix)")
-		in.ExpressionAttributeValues[":prefix"] = text(page.Prefix)
 	}
 	if page.After != "" {
 		in.ExclusiveStartKey = Key{page.Partition, page.After}.attributes()
@@ -189,10 +183,10 @@ func Query[T any](ctx context.Context, api *awsapi.Clients, page Page) ([]*Item[
 	return items, attributes(out.LastEvaluatedKey).text("sk"), nil
 }
 
-// All returns the unexpired items of a partition whose names start with prefix.
-func All[T any](ctx context.Context, api *awsapi.Clients, partition, prefix string) ([]*Item[T], error) {
+// All returns the unexpired items of a partition.
+func All[T any](ctx context.Context, api *awsapi.Clients, partition string) ([]*Item[T], error) {
 	var all []*Item[T]
-	for page := (Page{Partition: partition, Prefix: prefix}); ; {
+	for page := (Page{Partition: partition}); ; {
 		items, next, err := Query[T](ctx, api, page)
 		all = append(all, items...)
 		if err != nil || next == "" {

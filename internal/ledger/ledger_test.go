@@ -120,9 +120,9 @@ func TestPagesCoverAPartitionOnceAndInOrder(t *testing.T) {
 		}
 		assert.Equal(s, []string{"a1", "b1", "b2", "b3", "c1"}, seen)
 
-		items, err := ledger.All[note](s.Context(), s.api, "notes", "b")
+		items, err := ledger.All[note](s.Context(), s.api, "notes")
 		require.NoError(s, err)
-		assert.Equal(s, []string{"b1", "b2", "b3"}, names(items))
+		assert.Equal(s, seen, names(items))
 	})
 }
 
@@ -136,7 +136,7 @@ func TestAllReadsPastDynamoDBsMegabyte(t *testing.T) {
 		require.NoError(s, err)
 		require.NotEmpty(s, next)
 
-		items, err := ledger.All[note](s.Context(), s.api, "notes", "")
+		items, err := ledger.All[note](s.Context(), s.api, "notes")
 		require.NoError(s, err)
 		assert.Len(s, items, count)
 	})
@@ -160,7 +160,7 @@ func TestAnExpiredItemReadsAsEmptyAndCanBeReplaced(t *testing.T) {
 func TestAMissingTableNamesTheCommandThatMakesIt(t *testing.T) {
 	eachEmptyStore(t, func(s store) {
 		_, getErr := ledger.Get[note](s.Context(), s.api, key("a"))
-		_, allErr := ledger.All[note](s.Context(), s.api, "notes", "")
+		_, allErr := ledger.All[note](s.Context(), s.api, "notes")
 		_, leaseErr := ledger.Acquire(s.Context(), s.api, "group", "me")
 		putErr := ledger.Put(s.Context(), s.api, &ledger.Item[note]{Key: key("a")})
 		deleteErr := ledger.Delete(s.Context(), s.api, &ledger.Item[note]{Key: key("a"), Revision: 1})
@@ -200,7 +200,7 @@ func TestAnUnreadableItemDoesNotHideItsNeighbours(t *testing.T) {
 		s.putRaw("a", "2", "{}")
 		s.put("b", "sound", 0)
 
-		items, err := ledger.All[note](s.Context(), s.api, "notes", "")
+		items, err := ledger.All[note](s.Context(), s.api, "notes")
 		require.NoError(s, err)
 		require.Len(s, items, 2)
 		assert.ErrorContains(s, items[0].Err, "format version 2")

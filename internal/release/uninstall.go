@@ -53,7 +53,7 @@ func (a *Account) checkUnused(ctx context.Context) error {
 	}
 	var left []string
 	for _, name := range schema.Names() {
-		items, err := ledger.All[resource.Record](ctx, a.api, resource.Partition(name), "")
+		items, err := ledger.All[resource.Record](ctx, a.api, resource.Partition(name))
 		if err != nil {
 			return fmt.Errorf("read the ledger: %w", err)
 		}

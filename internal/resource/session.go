@@ -70,7 +70,7 @@ func (s *Session) Relatives(ctx context.Context) ([]*ledger.Item[Record], error)
 	if s.Owner.StackID == "" {
 		return nil, nil
 	}
-	items, err := ledger.All[Record](ctx, s.API, Partition(s.kind.TypeName()), "")
+	items, err := ledger.All[Record](ctx, s.API, Partition(s.kind.TypeName()))
 	items = slices.DeleteFunc(items, func(item *ledger.Item[Record]) bool {
 		record := item.Value
 		return item.Name == s.ID || record.Stage != Live || !record.Owner.Is(s.Owner) || record.Operation.Action == Delete
