@@ -1,11 +1,9 @@
 package resource
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"cfn-ecs-capacity/internal/awsapi"
@@ -115,52 +113,19 @@ func (s *Session) join(ctx context.Context, req Request) error {
 			s.State = stored
 		}
 		return nil
-	case s.resumed || s.overtaken(req.Arrived):
+	case s.overtaken(req.Arrived):
 		return fault.New(fault.General, "this operation on %s %s has been overtaken by a later one, undone after its "+
 			"deadline, or released", s.schema.Name, s.ID)
 	}
 	return s.begin(ctx, req)
 }
 
-// overtaken reports whether a later operation has the record, although this one has not begun or has been replayed.
+// overtaken reports whether a request that is not the record's current operation is too late to become it.
 func (s *Session) overtaken(arrived time.Time) bool {
 	record := s.Record()
 	current := record.Operation
-	return current.Token != s.token && slices.Contains(record.Superseded, s.token) ||
-		s.Action != Create && current.Token != undoToken && current.Started.After(arrived)
-}
-
-// Undo continues to put back what an abandoned operation left, from the record alone. Call it until the answer is no
-// longer InProgress. It answers Success when the resource has no abandoned operation, and Failed with the
-// operation's last word once that has been undone.
-func Undo(ctx context.Context, env awsapi.Env, t Type, id string) (response Response) {
-	defer recoverInto(ctx, env, &response)
-	api := awsapi.New(env)
-	item, err := ledger.Get[Record](ctx, api, Key(t.TypeName(), id))
-	if err != nil {
-		return failed(awsapi.Explain(err), nil)
-	}
-	record := &item.Value
-	operation := record.Operation
-	if !item.Found || !operation.Abandoned(env.Clock.Now()) {
-		return Response{Status: Success}
-	}
-	req := Request{
-		Action: operation.Action, StackID: record.Owner.StackID, LogicalID: record.Owner.LogicalID,
-		Properties: record.Model, StackTags: record.StackTags,
-	}
-	s := newSession(api, t, operation.Progress, req)
-	defer s.close(ctx)
-	s.ID, s.item, s.token = id, item, undoToken
-	if operation.Token != undoToken {
-		phase := strings.TrimSuffix(cmp.Or(s.Step, "starting")+": "+operation.Reason, ": ")
-		s.Failure = fault.New(fault.NotStabilized, "abandoned while %s, "+undone, phase)
-		s.Rewind()
-		operation.Token, operation.Started = undoToken, s.Now()
-		s.takeOver(operation)
-	}
-	if response, err = s.proceed(ctx, req); err != nil {
-		return failed(awsapi.Explain(err), nil)
-	}
-	return response
+	replayed := current.Token != s.token && slices.Contains(record.Superseded, s.token)
+	slow := s.Action != Create && current.Token != undoToken && current.Started.After(arrived)
+	// A callback has begun before, even if Superseded has since dropped its token or expired with the record.
+	return s.resumed || replayed || slow
 }

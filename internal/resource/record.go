@@ -115,17 +115,6 @@ type Operation struct {
 	Ended      bool      `json:"ended,omitempty"`
 }
 
-// undoToken is the token under which the steward puts back what an abandoned operation left.
-const undoToken = "steward"
-
-// undone ends the failure of such an operation. Whatever could not be put back is added after it.
-const undone = "and undone by the steward"
-
-// Undone reports whether the steward has put back all that the operation left.
-func (o Operation) Undone() bool {
-	return o.Ended && o.Token == undoToken && o.Failure() != nil && strings.HasSuffix(o.Failure().Message, undone)
-}
-
 // Failure is why the operation failed, or nil.
 func (o Operation) Failure() *fault.Error { return o.Progress.Failure }
 

@@ -1,0 +1,57 @@
+package resource
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/ledger"
+)
+
+// undoToken is the token under which the steward puts back what an abandoned operation left.
+const undoToken = "steward"
+
+// undone ends the failure of such an operation. Whatever could not be put back is added after it.
+const undone = "and undone by the steward"
+
+// Undone reports whether the steward has put back all that the operation left.
+func (o Operation) Undone() bool {
+	return o.Ended && o.Token == undoToken && o.Failure() != nil && strings.HasSuffix(o.Failure().Message, undone)
+}
+
+// Undo continues to put back what an abandoned operation left, from the record alone. Call it until the answer is no
+// longer InProgress. It answers Success when the resource has no abandoned operation, and Failed with the
+// operation's last word once that has been undone.
+func Undo(ctx context.Context, env awsapi.Env, t Type, id string) (response Response) {
+	defer recoverInto(ctx, env, &response)
+	api := awsapi.New(env)
+	item, err := ledger.Get[Record](ctx, api, Key(t.TypeName(), id))
+	if err != nil {
+		return failed(awsapi.Explain(err), nil)
+	}
+	record := &item.Value
+	operation := record.Operation
+	if !item.Found || !operation.Abandoned(env.Clock.Now()) {
+		return Response{Status: Success}
+	}
+	req := Request{
+		Action: operation.Action, StackID: record.Owner.StackID, LogicalID: record.Owner.LogicalID,
+		Properties: record.Model, StackTags: record.StackTags,
+	}
+	s := newSession(api, t, operation.Progress, req)
+	defer s.close(ctx)
+	s.ID, s.item, s.token = id, item, undoToken
+	if operation.Token != undoToken {
+		phase := strings.TrimSuffix(cmp.Or(s.Step, "starting")+": "+operation.Reason, ": ")
+		s.Failure = fault.New(fault.NotStabilized, "abandoned while %s, "+undone, phase)
+		s.Rewind()
+		operation.Token, operation.Started = undoToken, s.Now()
+		s.takeOver(operation)
+	}
+	if response, err = s.proceed(ctx, req); err != nil {
+		return failed(awsapi.Explain(err), nil)
+	}
+	return response
+}
