@@ -11,11 +11,9 @@ import (
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/cluster"
 	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/ledger"
 	"cfn-ecs-capacity/internal/resource"
 	"cfn-ecs-capacity/internal/service"
 	"cfn-ecs-capacity/internal/step"
-	"cfn-ecs-capacity/internal/tags"
 )
 
 // The values of Settings.Services.
@@ -75,7 +73,7 @@ type Evacuation struct {
 // Advance is done when no service names the provider. It moves none until all of them can be moved.
 func (e *Evacuation) Advance(ctx context.Context, cursor *Cursor) (step.Result, error) {
 	for {
-		tally, result, err := e.survey(ctx, cursor, e.visit(cursor))
+		tally, result, err := e.survey(ctx, cursor, e.visit)
 		switch {
 		case err != nil || result.Waiting():
 			return result, err
@@ -106,7 +104,7 @@ func (e *Evacuation) blocked(tally Tally) (step.Result, error) {
 // Obstacles describes the services that could not be moved, or returns "". It writes nothing. Under FAIL the
 // stack's own services are its to move, later in the same update.
 func (e *Evacuation) Obstacles(ctx context.Context, cursor *Cursor) (string, step.Result, error) {
-	tally, result, err := e.survey(ctx, cursor, e.visit(cursor))
+	tally, result, err := e.survey(ctx, cursor, e.visit)
 	if err != nil || result.Waiting() || tally.Blocked == 0 || e.Settings.Mode() == Fail && !tally.Foreign {
 		return "", result, err
 	}
@@ -115,7 +113,7 @@ func (e *Evacuation) Obstacles(ctx context.Context, cursor *Cursor) (string, ste
 
 // Users names the services that use the provider, or returns "". It writes nothing.
 func (e *Evacuation) Users(ctx context.Context, cursor *Cursor) (string, step.Result, error) {
-	tally, result, err := e.survey(ctx, cursor, func(_ context.Context, s *service.Service) error {
+	tally, result, err := e.survey(ctx, cursor, func(_ context.Context, cursor *Cursor, s *service.Service) error {
 		if s.Uses(e.Provider) {
 			cursor.Tally.block("the service "+s.Name, true)
 		}
@@ -124,32 +122,30 @@ func (e *Evacuation) Users(ctx context.Context, cursor *Cursor) (string, step.Re
 	return tally.blockers(), result, err
 }
 
-// visit returns what to do with each service that uses the provider.
-func (e *Evacuation) visit(cursor *Cursor) func(context.Context, *service.Service) error {
-	return func(ctx context.Context, s *service.Service) error {
-		tally, key := &cursor.Tally, resource.Digest(s.Cluster, s.Name)[:12]
-		if !s.Uses(e.Provider) {
-			delete(*e.Moves, key)
-			return nil
-		}
-		if !s.Active() || !s.Stays(e.Provider) && (*e.Moves)[key] == nil {
-			tally.add("the service " + s.Name + " is leaving")
-			return nil
-		}
-		move, obstacle, err := e.plan(ctx, s, (*e.Moves)[key])
-		switch {
-		case err != nil:
-			return err
-		case obstacle != "":
-			return e.block(ctx, tally, s, obstacle)
-		case !cursor.Moving || (*e.Moves)[key] == nil && len(*e.Moves) >= mostMoves:
-			tally.add("the service " + s.Name + " waits for its turn")
-			tally.Movable++
-		default:
-			return e.advance(ctx, key, move, tally)
-		}
+// visit counts a service that uses the provider, and moves it once the cursor says so.
+func (e *Evacuation) visit(ctx context.Context, cursor *Cursor, s *service.Service) error {
+	tally, key := &cursor.Tally, resource.Digest(s.Cluster, s.Name)[:12]
+	if !s.Uses(e.Provider) {
+		delete(*e.Moves, key)
 		return nil
 	}
+	if !s.Active() || !s.Stays(e.Provider) && (*e.Moves)[key] == nil {
+		tally.add("the service " + s.Name + " is leaving")
+		return nil
+	}
+	move, obstacle, err := e.plan(ctx, s, (*e.Moves)[key])
+	switch {
+	case err != nil:
+		return err
+	case obstacle != "":
+		return e.block(ctx, tally, s, obstacle)
+	case !cursor.Moving || (*e.Moves)[key] == nil && len(*e.Moves) >= mostMoves:
+		tally.add("the service " + s.Name + " waits for its turn")
+		tally.Movable++
+	default:
+		return e.carryOn(ctx, key, move, tally)
+	}
+	return nil
 }
 
 func (e *Evacuation) block(ctx context.Context, tally *Tally, s *service.Service, obstacle string) error {
@@ -160,7 +156,7 @@ func (e *Evacuation) block(ctx context.Context, tally *Tally, s *service.Service
 	return err
 }
 
-func (e *Evacuation) advance(ctx context.Context, key string, move *service.Move, tally *Tally) error {
+func (e *Evacuation) carryOn(ctx context.Context, key string, move *service.Move, tally *Tally) error {
 	if *e.Moves == nil {
 		*e.Moves = Moves{}
 	}
@@ -175,70 +171,4 @@ func (e *Evacuation) advance(ctx context.Context, key string, move *service.Move
 	tally.add(cmp.Or(result.Reason, "the service "+move.Service.Name+" is leaving"))
 	// A service that has been deleted meanwhile is leaving too.
 	return awsapi.Tolerate(err, fault.NotFound)
-}
-
-// plan returns the move of a service, or why there is none.
-func (e *Evacuation) plan(ctx context.Context, s *service.Service, mark *service.Mark) (*service.Move, string, error) {
-	move := &service.Move{Run: e.Run, Token: e.Token(), Service: s, Target: s.Strategy(), Mark: cmp.Or(mark, &service.Mark{})}
-	if move.Target.Names(e.Provider) {
-		var obstacle string
-		if move.Target, obstacle = e.target(s); obstacle != "" {
-			return nil, obstacle, nil
-		}
-	}
-	var err error
-	if move.Group, err = e.namedGroup(ctx, s); err != nil || move.Asked() {
-		return move, "", err
-	}
-	obstacle, err := move.Obstacle(ctx)
-	return move, obstacle, err
-}
-
-func (e *Evacuation) target(s *service.Service) (cluster.Strategy, string) {
-	const elsewhere = ": delete it or give it another strategy"
-	var target cluster.Strategy
-	switch mode := e.Settings.Mode(); {
-	case s.Tag(tags.Move) == "never":
-		return nil, "it is tagged " + tags.Move + "=never: move it yourself, or remove the tag"
-	case mode == MoveToDefault:
-		if target = e.List.Default.With(e.Provider, nil); !target.Places() {
-			return nil, "the cluster's default strategy has no other provider with a weight" + elsewhere
-		}
-	case mode == MoveToReplacement && e.Heir != "":
-		target = inherit(s.Strategy(), e.Provider, e.Heir)
-	default:
-		return nil, "its strategy names the provider" + elsewhere
-	}
-	if conflict := target.Conflict(e.Managed); conflict != nil {
-		return nil, conflict.String() + elsewhere
-	}
-	return target, ""
-}
-
-// inherit gives the provider's weight and base to the heir, on top of any that the heir has.
-func inherit(strategy cluster.Strategy, provider, heir string) cluster.Strategy {
-	const maxWeight = 1000
-	share := *strategy.Share(provider)
-	if own := strategy.Share(heir); own != nil {
-		share = cluster.Share{Weight: min(share.Weight+own.Weight, maxWeight), Base: share.Base + own.Base}
-	}
-	return strategy.With(provider, nil).With(heir, &share)
-}
-
-// namedGroup returns the deployment group that a ServiceCapacityProviderStrategy names for the service, or nil.
-func (e *Evacuation) namedGroup(ctx context.Context, s *service.Service) (*service.Group, error) {
-	if s.Controller() != "CODE_DEPLOY" {
-		return nil, nil
-	}
-	item, err := ledger.Get[resource.Record](ctx, e.API, resource.Key("ServiceCapacityProviderStrategy", s.Cluster+"|"+s.Name))
-	if err != nil || !item.Value.Owns() {
-		return nil, err
-	}
-	named, _ := item.Value.Model["CodeDeploy"].(map[string]any)
-	application, _ := named["ApplicationName"].(string)
-	group, _ := named["DeploymentGroupName"].(string)
-	if group == "" {
-		return nil, nil
-	}
-	return &service.Group{ApplicationName: application, DeploymentGroupName: group}, nil
 }

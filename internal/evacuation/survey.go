@@ -67,9 +67,12 @@ func count(services int) string {
 	return fmt.Sprintf("%d services are", services)
 }
 
+// visitor adds a service to the cursor's tally.
+type visitor func(context.Context, *Cursor, *service.Service) error
+
 // survey visits every service of the cluster, over as many invocations as that takes: ListServices has no filter by
 // provider. It returns the tally once the result is Done.
-func (e *Evacuation) survey(ctx context.Context, cursor *Cursor, visit func(context.Context, *service.Service) error) (Tally, step.Result, error) {
+func (e *Evacuation) survey(ctx context.Context, cursor *Cursor, visit visitor) (Tally, step.Result, error) {
 	for {
 		// A page that is read again may hold other services, so it counts whole or not at all.
 		before := cursor.Tally
@@ -90,7 +93,7 @@ func (e *Evacuation) survey(ctx context.Context, cursor *Cursor, visit func(cont
 }
 
 // visitPage returns the token of the next page.
-func (e *Evacuation) visitPage(ctx context.Context, cursor *Cursor, visit func(context.Context, *service.Service) error) (string, error) {
+func (e *Evacuation) visitPage(ctx context.Context, cursor *Cursor, visit visitor) (string, error) {
 	in := &ecs.ListServicesInput{Cluster: &e.List.Cluster, MaxResults: aws.Int32(surveyPage)}
 	if cursor.Moving {
 		in.MaxResults = aws.Int32(movingPage)
@@ -107,7 +110,7 @@ func (e *Evacuation) visitPage(ctx context.Context, cursor *Cursor, visit func(c
 		return "", err
 	}
 	for _, s := range services {
-		if err := visit(ctx, s); err != nil {
+		if err := visit(ctx, cursor, s); err != nil {
 			return "", err
 		}
 	}

@@ -1,0 +1,78 @@
+package evacuation
+
+import (
+	"cmp"
+	"context"
+
+	"cfn-ecs-capacity/internal/cluster"
+	"cfn-ecs-capacity/internal/ledger"
+	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/service"
+	"cfn-ecs-capacity/internal/tags"
+)
+
+// plan returns the move of a service, or why there is none.
+func (e *Evacuation) plan(ctx context.Context, s *service.Service, mark *service.Mark) (*service.Move, string, error) {
+	move := &service.Move{Run: e.Run, Token: e.Token(), Service: s, Target: s.Strategy(), Mark: cmp.Or(mark, &service.Mark{})}
+	if move.Target.Names(e.Provider) {
+		var obstacle string
+		if move.Target, obstacle = e.target(s); obstacle != "" {
+			return nil, obstacle, nil
+		}
+	}
+	var err error
+	if move.Group, err = e.namedGroup(ctx, s); err != nil || move.Asked() {
+		return move, "", err
+	}
+	obstacle, err := move.Obstacle(ctx)
+	return move, obstacle, err
+}
+
+func (e *Evacuation) target(s *service.Service) (cluster.Strategy, string) {
+	const elsewhere = ": delete it or give it another strategy"
+	var target cluster.Strategy
+	switch mode := e.Settings.Mode(); {
+	case s.Tag(tags.Move) == "never":
+		return nil, "it is tagged " + tags.Move + "=never: move it yourself, or remove the tag"
+	case mode == MoveToDefault:
+		if target = e.List.Default.With(e.Provider, nil); !target.Places() {
+			return nil, "the cluster's default strategy has no other provider with a weight" + elsewhere
+		}
+	case mode == MoveToReplacement && e.Heir != "":
+		target = inherit(s.Strategy(), e.Provider, e.Heir)
+	default:
+		return nil, "its strategy names the provider" + elsewhere
+	}
+	if conflict := target.Conflict(e.Managed); conflict != nil {
+		return nil, conflict.String() + elsewhere
+	}
+	return target, ""
+}
+
+// inherit gives the provider's weight and base to the heir, on top of any that the heir has.
+func inherit(strategy cluster.Strategy, provider, heir string) cluster.Strategy {
+	const maxWeight = 1000
+	share := *strategy.Share(provider)
+	if own := strategy.Share(heir); own != nil {
+		share = cluster.Share{Weight: min(share.Weight+own.Weight, maxWeight), Base: share.Base + own.Base}
+	}
+	return strategy.With(provider, nil).With(heir, &share)
+}
+
+// namedGroup returns the deployment group that a ServiceCapacityProviderStrategy names for the service, or nil.
+func (e *Evacuation) namedGroup(ctx context.Context, s *service.Service) (*service.Group, error) {
+	if s.Controller() != "CODE_DEPLOY" {
+		return nil, nil
+	}
+	item, err := ledger.Get[resource.Record](ctx, e.API, resource.Key("ServiceCapacityProviderStrategy", s.Cluster+"|"+s.Name))
+	if err != nil || !item.Value.Owns() {
+		return nil, err
+	}
+	named, _ := item.Value.Model["CodeDeploy"].(map[string]any)
+	application, _ := named["ApplicationName"].(string)
+	group, _ := named["DeploymentGroupName"].(string)
+	if group == "" {
+		return nil, nil
+	}
+	return &service.Group{ApplicationName: application, DeploymentGroupName: group}, nil
+}
