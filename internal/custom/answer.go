@@ -14,9 +14,6 @@ import (
 	"strings"
 
 	"github.com/aws/aws-lambda-go/cfn"
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/lambda"
-	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
 )
 
 // maxAnswer is from the CloudFormation User Guide, "Custom resource request and response reference".
@@ -121,17 +118,5 @@ func withoutURL(err error) error {
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return failure.Err
 	}
-	return err
-}
-
-func (r *run) invokeSelf(ctx context.Context, payload []byte) error {
-	client := lambda.NewFromConfig(r.Env.Config, func(o *lambda.Options) {
-		o.HTTPClient, o.Retryer = r.HTTP, aws.NopRetryer{}
-	})
-	_, err := client.Invoke(ctx, &lambda.InvokeInput{
-		FunctionName:   &r.FunctionName,
-		InvocationType: types.InvocationTypeEvent,
-		Payload:        payload,
-	})
 	return err
 }

@@ -13,14 +13,16 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/door"
 )
 
 const (
-	// Slice is how long one invocation works before it hands over. With one more pass it fits Lambda's 15 minutes.
-	Slice = 13 * time.Minute
+	// sliceLength is how long one invocation works before it hands over. With one more pass it fits Lambda's 15 minutes.
+	sliceLength = 13 * time.Minute
 	// longestNap bounds one sleep, so that a long wait keeps renewing its lease.
 	longestNap = 30 * time.Second
 	// leaseTerm covers one pass: a nap, a handler call and the writes around them.
@@ -79,7 +81,7 @@ func (r *run) serve(ctx context.Context, payload []byte) error {
 }
 
 func (r *run) sliceEnd(ctx context.Context) time.Time {
-	end := r.now().Add(Slice)
+	end := r.now().Add(sliceLength)
 	if deadline, ok := ctx.Deadline(); ok {
 		return earlier(end, deadline.Add(-leaseTerm))
 	}
@@ -117,6 +119,18 @@ func (r *run) handOver(ctx context.Context, payload []byte) error {
 	}
 	r.log.InfoContext(ctx, "handed over to a new invocation")
 	return nil
+}
+
+func (r *run) invokeSelf(ctx context.Context, payload []byte) error {
+	client := lambda.NewFromConfig(r.Env.Config, func(o *lambda.Options) {
+		o.HTTPClient, o.Retryer = r.HTTP, aws.NopRetryer{}
+	})
+	_, err := client.Invoke(ctx, &lambda.InvokeInput{
+		FunctionName:   &r.FunctionName,
+		InvocationType: types.InvocationTypeEvent,
+		Payload:        payload,
+	})
+	return err
 }
 
 // deliver records the answer before it uploads it, so that a repeat after a crash sends the same one.

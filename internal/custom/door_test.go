@@ -57,7 +57,7 @@ func TestALongOperationSpansInvocationsAndDuplicatesGiveOneAnswer(t *testing.T) 
 	w := newWorld(t)
 	w.takes = 40 * time.Minute
 	payload := w.payload(create, "", group("a", "c"), nil)
-	delays := []time.Duration{0, 0, time.Second, Slice, Slice + 20*time.Second, 40 * time.Minute, time.Hour}
+	delays := []time.Duration{0, 0, time.Second, sliceLength, sliceLength + 20*time.Second, 40 * time.Minute, time.Hour}
 	for _, delay := range delays {
 		w.Loop.After(delay, func() { w.start(payload, 0) })
 	}

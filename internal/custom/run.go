@@ -78,6 +78,14 @@ func (r *run) key(name string) ledger.Key {
 
 func (r *run) requestKey(request string) ledger.Key { return r.key("request#" + request) }
 
+func (r *run) progressOf(ctx context.Context, request string) (*ledger.Item[progress], error) {
+	item, err := read[progress](ctx, r, r.requestKey(request))
+	if err != nil {
+		return nil, fmt.Errorf("read a request's progress: %w", err)
+	}
+	return item, nil
+}
+
 // acquire takes the request's lease. It cannot tell a live holder from one that has crashed, so it waits out the
 // lease that it finds, and leaves if that is renewed.
 func (r *run) acquire(ctx context.Context) error {

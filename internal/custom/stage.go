@@ -33,7 +33,7 @@ const maxRetries = 10
 func (r *run) advance(ctx context.Context) error {
 	defer func() {
 		if cause := recover(); cause != nil {
-			r.fail(door.Panicked(ctx, r.log, cause).Message)
+			r.fail(fault.Panicked(ctx, r.log, cause).Message)
 		}
 	}()
 	switch {

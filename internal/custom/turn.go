@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-lambda-go/cfn"
-
-	"cfn-ecs-capacity/internal/ledger"
 )
 
 const (
@@ -75,12 +73,4 @@ func (r *run) awaitTurn(ctx context.Context) (bool, error) {
 		}
 	}
 	return true, nil
-}
-
-func (r *run) progressOf(ctx context.Context, request string) (*ledger.Item[progress], error) {
-	item, err := read[progress](ctx, r, r.requestKey(request))
-	if err != nil {
-		return nil, fmt.Errorf("read a request's progress: %w", err)
-	}
-	return item, nil
 }

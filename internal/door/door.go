@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"runtime/debug"
 	"time"
 
 	"cfn-ecs-capacity/handlers"
@@ -19,8 +18,8 @@ import (
 const (
 	// WriteLimit is the longest that one Create, Update or Delete call runs.
 	WriteLimit = 55 * time.Second
-	// ReadLimit is the longest that one Read or List call runs.
-	ReadLimit = 25 * time.Second
+	// readLimit is the longest that one Read or List call runs.
+	readLimit = 25 * time.Second
 )
 
 // Handler serves one invocation. Nil stands for handlers.Invoke.
@@ -33,23 +32,16 @@ func (h Handler) Call(ctx context.Context, env awsapi.Env, req resource.Request)
 	}
 	limit := WriteLimit
 	if req.Action == resource.Read || req.Action == resource.List {
-		limit = ReadLimit
+		limit = readLimit
 	}
 	ctx, cancel := env.Clock.WithDeadline(ctx, env.Clock.Now().Add(limit))
 	defer cancel()
 	defer func() {
 		if cause := recover(); cause != nil {
-			resp = Panicked(ctx, env.Log, cause)
+			resp = Failure(fault.Internal, fault.Panicked(ctx, env.Log, fmt.Sprint("the handler panicked: ", cause)).Message)
 		}
 	}()
 	return h(ctx, env, req)
-}
-
-// Panicked logs a recovered panic with its stack trace, and returns the failure that reports it.
-func Panicked(ctx context.Context, log *slog.Logger, cause any) resource.Response {
-	log.ErrorContext(ctx, "panic", "cause", fmt.Sprint(cause), "trace", string(debug.Stack()))
-	return Failure(fault.Internal,
-		fmt.Sprintf("the handler panicked: %v. This is a bug in cfn-ecs-capacity; its log has the stack trace", cause))
 }
 
 // Failure is a failed response with a handler error code.
