@@ -59,14 +59,6 @@ func (i intent) pending() bool { return !i.Applied && i.Refusal == nil }
 
 func boardKey(cluster string) ledger.Key { return ledger.Key{Partition: "cluster", Name: cluster} }
 
-func readBoard(ctx context.Context, api *awsapi.Clients, cluster string) (*board, error) {
-	item, err := ledger.Get[board](ctx, api, boardKey(cluster))
-	if err != nil {
-		return nil, err
-	}
-	return &item.Value, nil
-}
-
 // changeBoard stores the board when edit returns true.
 func changeBoard(ctx context.Context, api *awsapi.Clients, cluster string, edit func(*board, time.Time) bool) (*board, error) {
 	item, err := ledger.Change(ctx, api, boardKey(cluster), func(item *ledger.Item[board]) bool {
@@ -118,6 +110,9 @@ func (b *board) writtenSince(t time.Time) []Edit {
 	}
 	return edits
 }
+
+// recent returns the writes that outrank a read.
+func (b *board) recent(now time.Time) []Edit { return b.writtenSince(now.Add(-staleFor)) }
 
 // trusts reports whether a read is known to be no older than any put of ours, so that it can save a put.
 func (b *board) trusts(list *List, now time.Time) bool {

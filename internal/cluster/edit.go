@@ -6,6 +6,9 @@ import (
 	"cfn-ecs-capacity/internal/fault"
 )
 
+// maxProviders is ECS's fixed quota of capacity providers in a cluster.
+const maxProviders = 20
+
 // Verb is what an Edit does.
 type Verb string
 
@@ -63,9 +66,9 @@ func (l *List) place(provider string) Edit {
 // Refusal returns why ECS would refuse the edits, and the providers involved, or nil.
 func (l *List) Refusal(managed []string, edits ...Edit) (*fault.Error, []string) {
 	next := l.With(edits...)
-	if len(next.Providers) > max(MaxProviders, len(l.Providers)) {
+	if len(next.Providers) > max(maxProviders, len(l.Providers)) {
 		return fault.New(fault.LimitExceeded, "the cluster %s already has %d capacity providers, which is ECS's fixed "+
-			"quota for a cluster: remove one, or use another cluster", l.Cluster, MaxProviders), nil
+			"quota for a cluster: remove one, or use another cluster", l.Cluster, maxProviders), nil
 	}
 	if conflict := next.Default.Conflict(managed); conflict != nil && !next.Default.Equal(l.Default) {
 		return fault.New(fault.InvalidRequest, "in the default strategy of the cluster %s, %s: change the "+

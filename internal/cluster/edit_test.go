@@ -68,7 +68,7 @@ func TestRefusalKnowsTheRulesOfADefaultStrategy(t *testing.T) {
 
 func TestAFullClusterTakesChangesButNoProvider(t *testing.T) {
 	list := &List{Cluster: "shop"}
-	for i := range MaxProviders {
+	for i := range maxProviders {
 		list = list.With(Edit{Attach, fmt.Sprint("pool", i), nil})
 	}
 	refusal, _ := list.Refusal(nil, Edit{Attach, "late", nil})

@@ -20,9 +20,6 @@ import (
 	"cfn-ecs-capacity/internal/ledger"
 )
 
-// MaxProviders is ECS's fixed quota of capacity providers in a cluster.
-const MaxProviders = 20
-
 // List is a cluster's providers and default strategy.
 type List struct {
 	Cluster   string
@@ -82,11 +79,11 @@ func Find(ctx context.Context, api *awsapi.Clients, name string) (*List, error) 
 	if err != nil || list == nil {
 		return nil, err
 	}
-	b, err := readBoard(ctx, api, name)
+	item, err := ledger.Get[board](ctx, api, boardKey(name))
 	if err != nil {
 		return nil, err
 	}
-	return list.With(b.writtenSince(api.Clock.Now().Add(-staleFor))...), nil
+	return list.With(item.Value.recent(api.Clock.Now())...), nil
 }
 
 // Names returns the names of all clusters, sorted.
@@ -117,7 +114,7 @@ func Holding(ctx context.Context, api *awsapi.Clients, provider string) ([]*List
 	}
 	recent := map[string][]Edit{}
 	for _, item := range boards {
-		recent[item.Name] = item.Value.writtenSince(api.Clock.Now().Add(-staleFor))
+		recent[item.Name] = item.Value.recent(api.Clock.Now())
 	}
 	var holding []*List
 	for batch := range slices.Chunk(names, 100) {

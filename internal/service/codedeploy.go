@@ -167,7 +167,8 @@ func (m *Move) deployments(ctx context.Context, in *codedeploy.ListDeploymentsIn
 // signature starts the description of the deployment that the mark stands for.
 func (m *Move) signature() string { return "ecs-capacity " + m.Mark.By + ": " }
 
-func (m *Move) description() string { return m.signature() + "move to " + m.Target.String() }
+// purpose ends that description.
+func (m *Move) purpose() string { return "move to " + m.Target.String() }
 
 func (m *Move) findLost(ctx context.Context) error {
 	recent, err := m.deployments(ctx, &codedeploy.ListDeploymentsInput{
@@ -191,7 +192,7 @@ func (m *Move) makeWay(ctx context.Context, running *types.DeploymentInfo) (step
 		return step.Wait("the service %s is in the middle of someone else's deployment, %s", m.Service.Name, id), nil
 	case m.Mark.Stopped:
 		return stopping, nil
-	case strings.HasSuffix(description, ": move to "+m.Target.String()):
+	case strings.HasSuffix(description, ": "+m.purpose()):
 		m.Mark.By, m.Mark.Deployment = m.by(), id
 		return m.follow(ctx)
 	}
@@ -210,7 +211,7 @@ func (m *Move) createDeployment(ctx context.Context) (string, error) {
 	}
 	out, err := m.API.CodeDeploy().CreateDeployment(ctx, &codedeploy.CreateDeploymentInput{
 		ApplicationName: &m.Group.ApplicationName, DeploymentGroupName: &m.Group.DeploymentGroupName,
-		Description: aws.String(m.description()),
+		Description: aws.String(m.signature() + m.purpose()),
 		Revision: &types.RevisionLocation{
 			RevisionType: types.RevisionLocationTypeAppSpecContent, AppSpecContent: &types.AppSpecContent{Content: &content},
 		},

@@ -113,7 +113,7 @@ func (m *Move) Advance(ctx context.Context) (step.Result, error) {
 	case m.Started():
 		// A circuit breaker leaves a steady service behind, so steadiness proves nothing.
 		return step.Done, m.undone(ctx, ours)
-	case m.othersDeployment() != nil:
+	case m.behindOthers():
 		return step.Wait("the service %s is in the middle of someone else's deployment, %s", s.Name, aws.ToString(s.primary().Id)), nil
 	}
 	return m.start(ctx, m.updateService)
@@ -130,15 +130,10 @@ func (m *Move) askedFor(d types.Deployment) bool {
 	return m.madeAtMark(d) && cluster.StrategyOf(d.CapacityProviderStrategy).Equal(m.Target)
 }
 
-func (m *Move) othersDeployment() *types.Deployment {
-	d := m.Service.primary()
-	if d == nil || d.RolloutState != types.DeploymentRolloutStateInProgress || m.marked(*d) || !m.Asked() && m.madeAtMark(*d) {
-		return nil
-	}
-	if aws.ToString(d.Id) == m.Mark.Supersedes {
-		return nil
-	}
-	return d
+// behindOthers reports whether someone else's deployment is under way.
+func (m *Move) behindOthers() bool {
+	d := m.Service.rollingOut()
+	return d != nil && !m.marked(*d) && aws.ToString(d.Id) != m.Mark.Supersedes && (m.Asked() || !m.madeAtMark(*d))
 }
 
 // undone saves first, so that the rollback waits until its reads show what ECS has already taken back.
@@ -165,9 +160,7 @@ func (m *Move) rollout() step.Result {
 			left += d.RunningCount + d.PendingCount
 		}
 	}
-	primary := s.primary()
-	unfinished := primary != nil && m.marked(*primary) && primary.RolloutState == types.DeploymentRolloutStateInProgress
-	if left == 0 && !unfinished {
+	if d := s.rollingOut(); left == 0 && (d == nil || !m.marked(*d)) {
 		return step.Done
 	}
 	result := step.Wait("the service %s is moving to %s, with %d of its old tasks left", s.Name, m.Target, left)
@@ -183,7 +176,7 @@ func (m *Move) rollout() step.Result {
 func (m *Move) start(ctx context.Context, deploy func(context.Context) (string, error)) (step.Result, error) {
 	earlier := *m.Mark
 	*m.Mark = Mark{By: m.by(), At: m.Now().Unix()}
-	if d := m.Service.primary(); d != nil && d.RolloutState == types.DeploymentRolloutStateInProgress {
+	if d := m.Service.rollingOut(); d != nil {
 		m.Mark.Supersedes = aws.ToString(d.Id)
 	}
 	if err := m.Save(ctx); err != nil {

@@ -143,6 +143,14 @@ func (s *Service) primary() *types.Deployment {
 	return s.deployment(func(d types.Deployment) bool { return aws.ToString(d.Status) == "PRIMARY" })
 }
 
+// rollingOut returns the primary deployment while it is in progress.
+func (s *Service) rollingOut() *types.Deployment {
+	if d := s.primary(); d != nil && d.RolloutState == types.DeploymentRolloutStateInProgress {
+		return d
+	}
+	return nil
+}
+
 func (s *Service) deployment(match func(types.Deployment) bool) *types.Deployment {
 	if at := slices.IndexFunc(s.Deployments, match); at >= 0 {
 		return &s.Deployments[at]

@@ -40,11 +40,13 @@ func AwaitTasksOn(ctx context.Context, run *step.Run, clusterName, name string, 
 			return step.Done, err
 		}
 		straggler, err := firstOutside(ctx, run.API, clusterName, page.TaskArns, strategy)
+		if err != nil {
+			return step.Done, err
+		}
 		if straggler != nil {
 			cursor.Again = time.Time{}
-		}
-		if err != nil || straggler != nil {
-			return awaitTask(straggler, name), err
+			return step.Wait("the task %s of the service %s is still %s on the old capacity",
+				awsapi.Name(aws.ToString(straggler.TaskArn)), name, aws.ToString(straggler.LastStatus)), nil
 		}
 		switch cursor.Page = page.NextToken; {
 		case aws.ToString(cursor.Page) != "":
@@ -57,14 +59,6 @@ func AwaitTasksOn(ctx context.Context, run *step.Run, clusterName, name string, 
 		}
 	}
 	return step.More("looking through the tasks of the service %s", name), nil
-}
-
-func awaitTask(task *types.Task, name string) step.Result {
-	if task == nil {
-		return step.Done
-	}
-	return step.Wait("the task %s of the service %s is still %s on the old capacity", awsapi.Name(aws.ToString(task.TaskArn)),
-		name, aws.ToString(task.LastStatus))
 }
 
 func firstOutside(ctx context.Context, api *awsapi.Clients, clusterName string, arns []string, strategy cluster.Strategy) (*types.Task, error) {

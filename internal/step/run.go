@@ -178,11 +178,8 @@ func (r *Run) OutOfTime() bool { return r.Now().Sub(r.started) >= timeBudget }
 
 // Restart begins a new wait inside the current step. Zero means DefaultTimeout.
 func (r *Run) Restart(timeout time.Duration) {
-	if timeout == 0 {
-		timeout = DefaultTimeout
-	}
 	r.Since = r.Now().Truncate(time.Second)
-	r.Allow(timeout)
+	r.Allow(cmp.Or(timeout, DefaultTimeout))
 }
 
 // Allow changes the current wait's timeout.
