@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
@@ -73,14 +74,14 @@ func parseCondition(expression string, names map[string]string, values Item) (co
 }
 
 func (p placeholders) parse(expression string) (c condition, err error) {
-	if expression == "" {
-		return nil, nil
+	alternatives, err := split(expression)
+	if err != nil {
+		return nil, err
 	}
-	for _, alternative := range orWord.Split(expression, -1) {
-		sources := andWord.Split(alternative, -1)
+	for _, sources := range alternatives {
 		terms := make([]term, len(sources))
-		for i, source := range sources {
-			if terms[i], err = p.parseTerm(strings.TrimSpace(source)); err != nil {
+		for i, s := range sources {
+			if terms[i], err = p.resolve(s.operator, s.attribute, s.value); err != nil {
 				return nil, err
 			}
 		}
@@ -89,14 +90,40 @@ func (p placeholders) parse(expression string) (c condition, err error) {
 	return c, nil
 }
 
-func (p placeholders) parseTerm(source string) (term, error) {
+// source is a term with its placeholders unresolved.
+type source struct{ operator, attribute, value string }
+
+// splits caches split: a client sends the same few expressions over and over.
+var splits sync.Map
+
+func split(expression string) (alternatives [][]source, err error) {
+	if cached, ok := splits.Load(expression); ok || expression == "" {
+		alternatives, _ = cached.([][]source)
+		return alternatives, nil
+	}
+	for _, alternative := range orWord.Split(expression, -1) {
+		var sources []source
+		for _, text := range andWord.Split(alternative, -1) {
+			s, err := parseTerm(strings.TrimSpace(text))
+			if err != nil {
+				return nil, err
+			}
+			sources = append(sources, s)
+		}
+		alternatives = append(alternatives, sources)
+	}
+	splits.Store(expression, alternatives)
+	return alternatives, nil
+}
+
+func parseTerm(text string) (source, error) {
 	for _, form := range termForms {
-		if match := form.FindStringSubmatch(source); match != nil {
+		if match := form.FindStringSubmatch(text); match != nil {
 			part := func(name string) string { return match[form.SubexpIndex(name)] }
-			return p.resolve(part("operator"), part("attribute"), part("value"))
+			return source{part("operator"), part("attribute"), part("value")}, nil
 		}
 	}
-	return term{}, cloud.NotModelled("the DynamoDB expression %q", source)
+	return source{}, cloud.NotModelled("the DynamoDB expression %q", text)
 }
 
 func (p placeholders) resolve(operator, attribute, value string) (term, error) {

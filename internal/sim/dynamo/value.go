@@ -3,6 +3,7 @@ package dynamo
 import (
 	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
@@ -20,7 +21,10 @@ func text(value types.AttributeValue) string {
 }
 
 func number(digits string) (*big.Float, bool) {
-	const precision = 160 // Enough bits for DynamoDB's 38 digits.
+	const precision = 160                                           // Enough bits for DynamoDB's 38 digits.
+	if whole, err := strconv.ParseInt(digits, 10, 64); err == nil { // Several times faster, and the usual case.
+		return new(big.Float).SetInt64(whole), true
+	}
 	n, _, err := big.ParseFloat(digits, 10, precision, big.ToNearestEven)
 	return n, err == nil && !n.IsInf()
 }

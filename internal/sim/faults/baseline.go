@@ -4,7 +4,6 @@ import (
 	"sync"
 
 	"cfn-ecs-capacity/internal/sim/cloud"
-	"cfn-ecs-capacity/internal/sim/stack"
 )
 
 // baseline is a clean run, with what the faulty runs of its scenario and door share.
@@ -21,12 +20,11 @@ type baseline struct {
 func newBaseline(c Case) *baseline {
 	b := &baseline{Case: c.with(Clean, 0), survey: &survey{
 		recording: map[*cloud.Invocation]*tape{}, origins: map[[maxFrames]uintptr]string{}, cancelledByBody: map[int]bool{},
-		indexOf: map[*stack.Invocation]int{},
+		turns: map[string]int{}, writes: map[writer]int{},
 	}}
 	r := newRun(b.Case, b)
 	r.survey = b.survey
 	b.outcome = r.execute()
-	b.survey.origins, b.survey.indexOf = nil, nil
 	return b
 }
 

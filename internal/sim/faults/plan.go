@@ -1,8 +1,9 @@
 package faults
 
 import (
-	"crypto/sha256"
-	"encoding/binary"
+	"cmp"
+	"errors"
+	"maps"
 	"regexp"
 	"slices"
 
@@ -16,7 +17,7 @@ type Selection struct {
 	Scenarios, Places *regexp.Regexp
 	Kinds             []Kind
 	Doors             []Door
-	// Runs, unless it is zero, is about how many faulty runs there may be.
+	// Runs, unless it is zero, is the number of faulty runs at which the sweep stops adding those that are not essential.
 	Runs int
 	// Every turns sampling off.
 	Every bool
@@ -24,8 +25,53 @@ type Selection struct {
 	OneIn int
 }
 
-// baselines returns the clean runs.
-func (s Selection) baselines() []Case {
+// Size describes a selection.
+type Size struct {
+	// Calls counts those of the clean runs.
+	Calls int
+	// All and Distinct count the faulty runs: with every call struck, and with repeats left out.
+	All, Distinct int
+}
+
+// Plan makes the clean runs, from which it learns where faults can strike. It keeps none of them: together they would
+// take gigabytes.
+func Plan(s Selection) (*Sweep, error) {
+	sweep := &Sweep{clean: s.cleanCases()}
+	if len(sweep.clean) == 0 {
+		return nil, errors.New("no scenario matches the selection")
+	}
+	offers, calls, broken := make([]offer, len(sweep.clean)), make([]int, len(sweep.clean)), make([]bool, len(sweep.clean))
+	Parallel(len(sweep.clean), func(i int) bool {
+		b := newBaseline(sweep.clean[i])
+		if calls[i], broken[i] = len(b.survey.calls), b.check() != nil; !broken[i] {
+			offers[i] = newOffer(s.candidates(b), s.Every)
+		}
+		return true
+	})
+	for i, o := range offers {
+		sweep.Size.Calls += calls[i]
+		sweep.Size.All += o.all
+	}
+	if s.Every {
+		s.Runs = 0
+	}
+	var kept map[string]Case
+	kept, sweep.Size.Distinct = sample(offers, s.Runs)
+	maps.DeleteFunc(kept, func(_ string, c Case) bool { return draw("thin", c)*float64(s.OneIn) >= 1 })
+	if len(kept) == 0 && !slices.Contains(broken, true) {
+		return nil, errors.New("the selection has no place where its faults can strike")
+	}
+	sweep.faulty = map[string][]Case{}
+	for _, c := range slices.SortedFunc(maps.Values(kept), inOrder) {
+		clean := c.with(Clean, 0).String()
+		sweep.faulty[clean] = append(sweep.faulty[clean], c)
+	}
+	return sweep, nil
+}
+
+func inOrder(a, b Case) int { return cmp.Or(cmp.Compare(a.Kind, b.Kind), a.At-b.At) }
+
+func (s Selection) cleanCases() []Case {
 	var cases []Case
 	for _, story := range scenario.All() {
 		if story.Traits.Has(scenario.NativeOnly) || s.Scenarios != nil && !s.Scenarios.MatchString(story.Name) {
@@ -38,21 +84,6 @@ func (s Selection) baselines() []Case {
 		}
 	}
 	return cases
-}
-
-// Size counts the faulty runs that a selection has: with every call struck, and with repeats left out.
-type Size struct{ All, Distinct int }
-
-// plan returns the cases to run, in a fixed order.
-func (s Selection) plan(baselines []*baseline) (jobs []job, size Size) {
-	for _, b := range baselines {
-		jobs = append(jobs, s.candidates(b)...)
-	}
-	size = Size{len(jobs), len(jobs)}
-	if !s.Every {
-		jobs, size.Distinct = sample(jobs, s.Runs)
-	}
-	return slices.DeleteFunc(jobs, func(j job) bool { return draw("thin", j.Case)*float64(s.OneIn) >= 1 }), size
 }
 
 func (s Selection) candidates(b *baseline) []job {
@@ -68,10 +99,4 @@ func (s Selection) candidates(b *baseline) []job {
 		}
 	}
 	return jobs
-}
-
-// draw gives a case a number in [0, 1) that looks random and never changes.
-func draw(purpose string, c Case) float64 {
-	sum := sha256.Sum256([]byte(purpose + c.String()))
-	return float64(binary.BigEndian.Uint32(sum[:])) / (1 << 32)
 }

@@ -18,8 +18,6 @@ const (
 	attempts = 4
 	// lateBy is inside the time that a handler allows a call, after which it takes the call to be over.
 	lateBy = 8 * time.Second
-	// userInitiated is CloudFormation's reason for the rollback of a cancelled update.
-	userInitiated = "User Initiated"
 )
 
 // run is one case under way.
@@ -100,17 +98,17 @@ func (r *run) onPhase(w *scenario.World, phase scenario.Phase) {
 
 func (r *run) onEvent(e stack.Event) {
 	r.trace.event(e)
-	switch {
-	case e.LogicalID != "":
-	case e.Status == stack.UpdateInProgress:
+	if e.LogicalID != "" {
+		return
+	}
+	r.survey.event(r, e)
+	if e.Status == stack.UpdateInProgress {
 		r.updates++
 		r.madeProvider = false
 		r.updateOf[e.Stack] = r.updates
 		if r.Kind == control && r.updates == r.At {
 			r.cancel(e.Stack)
 		}
-	case e.Status == stack.UpdateRollbackInProgress && e.Reason == userInitiated && r.survey != nil:
-		r.survey.cancelledByBody[r.updateOf[e.Stack]] = true
 	}
 }
 

@@ -2,148 +2,153 @@ package faults
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
 	"slices"
 	"strings"
 
 	"cfn-ecs-capacity/internal/sim/scenario"
 )
 
-// These weigh a case against a plain one, a read or a ledger call through the registry's door, when not all can run.
-const (
-	writeWeight  = 8
-	cancelWeight = 3
-	customWeight = 0.25
-	// tapeShare is the cost of a call that is played from a tape, against one that a handler makes.
-	tapeShare = 0.2
-)
+// tapeShare is the cost of a call that is played from a tape, against one that a handler makes.
+const tapeShare = 0.2
 
-// mainScenarios has one scenario for each of the product's main promises, apart from those that take thousands of calls.
+// mainScenarios has one scenario for each of the product's main promises. The others are variations and edge cases.
 var mainScenarios = strings.Fields(`
-	second-stack-adds-and-removes-its-provider provider-attached-by-hand-is-left-alone attached-provider-is-not-taken-over
-	association-waits-for-a-service-deleted-with-it idle-service-of-another-stack-blocks-detaching
-	association-waits-for-a-busy-cluster one-of-two-stacks-wins-the-same-provider
+	second-stack-adds-and-removes-its-provider provider-attached-by-hand-is-left-alone twenty-stacks-attach-at-once
+	attached-provider-is-not-taken-over association-waits-for-a-service-deleted-with-it
+	idle-service-of-another-stack-blocks-detaching association-waits-for-a-busy-cluster one-of-two-stacks-wins-the-same-provider
+
 	launch-type-service-gets-a-strategy-and-goes-back service-takes-a-later-cluster-default placement-reads-back-as-declared
 	circuit-breaker-fails-a-changed-strategy codedeploy-service-gets-a-strategy strategy-waits-for-another-deployment
 	rollback-supersedes-our-stuck-deployment
+
 	group-scales-out-and-back-in-with-own-provider whole-stack-deletes-unattended-with-own-provider
-	drain-blocked-by-no-room-fails-and-keeps-the-host lower-max-size-drains-the-surplus hosts-that-cannot-launch-fail-the-create
-	three-hour-drain-resumes-and-completes tag-change-keeps-the-size-that-scaling-chose
+	three-hour-drain-resumes-and-completes drain-blocked-by-no-room-fails-and-keeps-the-host lower-max-size-drains-the-surplus
+	hosts-that-cannot-launch-fail-the-create tag-change-keeps-the-size-that-scaling-chose
+
 	image-roll-moves-each-task-once-with-own-provider image-that-never-joins-drains-nothing
 	renamed-group-takes-every-service-with-own-provider renamed-group-is-rolled-back-with-own-provider
 	renamed-provider-takes-over-its-group-with-native-group provider-settings-change-in-place-with-separate-resources
 	provider-delete-drains-busy-hosts-before-freeing-them provider-create-repairs-existing-instances roll-cancelled-while-hosts-drain
+
 	new-maximum-keeps-policies-and-alarms recreated-service-gets-its-scaling-back target-tracking-policy-is-renamed
-	forced-scale-in-terminates-at-the-deadline host-with-only-daemons-is-released
+	forced-scale-in-terminates-at-the-deadline half-empty-hosts-are-consolidated host-with-only-daemons-is-released
+
 	live-capacity-is-adopted-with-own-provider released-capacity-goes-back-to-native-types-with-own-provider`)
 
-// class is a set of places that count as repeats of each other: one handler, and one chain of functions down to the call.
-type class struct {
+// site is a place in the code under one kind of fault: a handler, and a chain of functions down to the call.
+type site struct {
 	door            Door
 	kind            Kind
 	handler, origin string
-	// scenario is empty for the class that spans all scenarios.
-	scenario string
 }
 
-// sample keeps, for each kind of fault, one place of each class that spans the scenarios, set-ups and teardowns
-// included. To those it adds, from the operations under test in each scenario, every cancel, every write to AWS and one
-// place of each other class. When that makes more than limit, the main scenarios come first and the rest is drawn, in
-// favour of writes and of cheap runs. A draw is a hash of the case, so it differs only from fault to fault and from seed
-// to seed. distinct is how many cases there are without the limit.
-func sample(jobs []job, limit int) (kept []job, distinct int) {
-	keep, local := winners(jobs)
-	var wanted []ticket
-	for i, j := range jobs {
+// poll is a set of places in one scenario that repeat each other.
+type poll struct {
+	site
+	round round
+}
+
+// ticket enters a case in a draw, which the lowest number wins.
+type ticket struct {
+	Case
+	number float64
+}
+
+type lottery[K comparable] map[K]ticket
+
+func (l lottery[K]) enter(key K, t ticket) {
+	if best, ok := l[key]; !ok || t.number < best.number {
+		l[key] = t
+	}
+}
+
+// offer is the faulty runs that one clean run suggests.
+type offer struct {
+	// distinct holds, from the operations under test, every cancel, every write to AWS and one place of each poll.
+	distinct []ticket
+	// sites has a place for each site in the whole run, its set-up and teardown included.
+	sites lottery[site]
+	// all counts the cases with repeats.
+	all int
+}
+
+// newOffer leaves out the repeats, unless every is set. Which of a poll's places stays differs from fault to fault and
+// from seed to seed.
+func newOffer(jobs []job, every bool) offer {
+	o, polls := offer{sites: lottery[site]{}, all: len(jobs)}, lottery[poll]{}
+	for _, j := range jobs {
+		p, luck := j.place(), draw("pick", j.Case)
+		s := site{j.Door, j.Kind, p.handler, p.origin}
+		if j.Door == Registry || p.call == nil || p.atCustomDoor() {
+			o.sites.enter(s, ticket{j.Case, luck * j.cost()})
+		}
+		if p.phase == scenario.Operations {
+			polls.enter(poll{s, p.round}, ticket{j.Case, luck})
+		}
+	}
+	for _, j := range jobs {
 		p := j.place()
-		if !keep[i] && (local[i] || j.Kind == Cancel || p.phase == scenario.Operations && p.writesToAWS()) {
-			wanted = append(wanted, ticket{i, j.rank()})
+		won := polls[poll{site{j.Door, j.Kind, p.handler, p.origin}, p.round}].At == j.At
+		if every || won || j.Kind == Cancel || p.phase == scenario.Operations && p.changedAWS() {
+			o.distinct = append(o.distinct, ticket{j.Case, draw("afford", j.Case) * j.cost()})
 		}
 	}
-	distinct = len(keep) + len(wanted)
-	slices.SortStableFunc(wanted, func(a, b ticket) int { return cmp.Compare(a.number, b.number) })
-	for _, t := range wanted {
-		if limit == 0 || len(keep) < limit {
-			keep[t.index] = true
+	return o
+}
+
+// sample returns the cases to run, by their text, and how many there would be with no limit. It always keeps a place
+// for each site and all that is essential. Up to the limit, if there is one, it draws from the rest in favour of short runs.
+func sample(offers []offer, limit int) (kept map[string]Case, distinct int) {
+	sites, kept := lottery[site]{}, map[string]Case{}
+	for _, o := range offers {
+		for s, t := range o.sites {
+			sites.enter(s, t)
 		}
 	}
-	for i, j := range jobs {
-		if keep[i] {
-			kept = append(kept, j)
+	for _, t := range sites {
+		kept[t.String()] = t.Case
+	}
+	var rest []ticket
+	for _, o := range offers {
+		for _, t := range o.distinct {
+			if _, has := kept[t.String()]; has || limit == 0 || t.essential() {
+				kept[t.String()] = t.Case
+			} else {
+				rest = append(rest, t)
+			}
 		}
+	}
+	distinct = len(kept) + len(rest)
+	slices.SortStableFunc(rest, func(a, b ticket) int { return cmp.Compare(a.number, b.number) })
+	for _, t := range rest[:min(len(rest), max(limit-len(kept), 0))] {
+		kept[t.String()] = t.Case
 	}
 	return kept, distinct
 }
 
-// winners returns the indexes of one job of each class: over all scenarios, and in each scenario's operations.
-func winners(jobs []job) (overall, local map[int]bool) {
-	all, each := lottery{}, lottery{}
-	for i, j := range jobs {
-		p, luck := j.place(), draw("pick", j.Case)
-		k := class{door: j.Door, kind: j.Kind, handler: p.handler, origin: p.origin}
-		if j.Door == Registry || p.call == nil || p.atCustomDoor() {
-			all.enter(k, ticket{i, luck * j.cost()})
-		}
-		if k.scenario = j.Scenario.Name; p.phase == scenario.Operations {
-			each.enter(k, ticket{i, luck})
-		}
-	}
-	return all.winners(), each.winners()
-}
-
-// rank is lower for a case that should run sooner.
-func (j job) rank() float64 {
-	luck := draw("afford", j.Case)
-	if j.Door == Registry && slices.Contains(mainScenarios, j.Scenario.Name) {
-		return -luck
-	}
-	return luck * j.cost() / j.weight()
-}
-
-func (j job) weight() float64 {
-	weight := 1.0
-	if p := j.place(); p.wrote || p.writesToAWS() {
-		weight *= writeWeight
-	}
-	if j.Kind.cancels() {
-		return weight * cancelWeight
-	}
-	if j.Door == Custom {
-		weight *= customWeight
-	}
-	return weight
+// essential reports whether a case runs whatever the limit. Behind either door the handlers make the same calls, but a
+// cancel reaches them in another way.
+func (c Case) essential() bool {
+	return (c.Door == Registry || c.Kind == Cancel) && slices.Contains(mainScenarios, c.Scenario.Name)
 }
 
 // cost estimates a run's time, in calls. A cancel's rollback is taken to be as long as the whole scenario.
 func (j job) cost() float64 {
 	p, s := j.place(), j.baseline.survey
+	if j.Kind.cancels() {
+		return float64(len(s.calls))
+	}
 	end := s.callsBeforeTearDown
 	if p.phase == scenario.TearDown {
 		end = len(s.calls)
 	}
-	if j.Kind.cancels() {
-		return float64(len(s.calls))
-	}
 	return tapeShare*float64(p.callsBefore) + float64(end-p.callsBefore)
 }
 
-type ticket struct {
-	index  int
-	number float64
-}
-
-// lottery holds the lowest ticket of each class.
-type lottery map[class]ticket
-
-func (l lottery) enter(k class, t ticket) {
-	if best, ok := l[k]; !ok || t.number < best.number {
-		l[k] = t
-	}
-}
-
-func (l lottery) winners() map[int]bool {
-	winners := make(map[int]bool, len(l))
-	for _, t := range l {
-		winners[t.index] = true
-	}
-	return winners
+// draw gives a case a number in [0, 1) that looks random and never changes.
+func draw(purpose string, c Case) float64 {
+	sum := sha256.Sum256([]byte(purpose + c.String()))
+	return float64(binary.BigEndian.Uint32(sum[:])) / (1 << 32)
 }

@@ -19,14 +19,17 @@ const (
 	module      = "cfn-ecs-capacity/"
 	stewardName = "steward"
 	ledgerAPI   = "dynamodb"
+	// userInitiated is CloudFormation's reason for the rollback of a cancelled update.
+	userInitiated = "User Initiated"
 )
 
 // survey lists the places in a clean run where a fault can strike. A nil survey notes nothing.
 type survey struct {
 	calls, invocations  []place
 	callsBeforeTearDown int
-	// indexOf finds an invocation's place.
-	indexOf map[*stack.Invocation]int
+	// turns counts the changes of each stack's status, and writes what each resource, or the steward, has changed in AWS.
+	turns  map[string]int
+	writes map[writer]int
 	// cancelledByBody holds the numbers of the updates that the scenario cancels itself.
 	cancelledByBody map[int]bool
 	// tapes has one for each pass, and recording those of the passes under way.
@@ -40,19 +43,31 @@ type survey struct {
 type place struct {
 	phase       scenario.Phase
 	callsBefore int
-	// handler is the type and the verb, or the steward. resource is the logical id, and status its stack's.
-	handler, resource string
-	status            stack.Status
+	// handler is the type and the verb, or the steward. status is its stack's.
+	handler string
+	status  stack.Status
+	writer
+	round round
 	// update is the number of the stack's latest update.
 	update int
 	// call and origin, the chain of this project's functions that made it, are empty for an invocation.
 	call   *cloud.Call
 	origin string
 	sent   time.Time
-	// wrote marks an invocation that writes to AWS.
-	wrote bool
-	// throttled marks a call that ran into a rate limit, and so cannot be answered with anything stale.
-	throttled bool
+	// refused marks a call that AWS answered with an error, and throttled one that ran into a rate limit, and so cannot
+	// be answered with anything stale.
+	refused, throttled bool
+}
+
+// writer is a resource. The zero value is the steward.
+type writer struct{ stack, resource string }
+
+// round is a stretch in which a resource only waits: it changes nothing in AWS, and its stack keeps its status. What
+// it does twice in a round is a repeat.
+type round struct {
+	// Stacks whose names differ only in a number are copies of one template, and share their rounds.
+	stacks, resource string
+	turns, writes    int
 }
 
 func (p *place) String() string {
@@ -66,6 +81,8 @@ func (p *place) String() string {
 func (p *place) writesToAWS() bool {
 	return p.call != nil && p.call.Write && p.call.Service != ledgerAPI
 }
+
+func (p *place) changedAWS() bool { return p.writesToAWS() && !p.refused }
 
 // atCustomDoor reports whether the call is the Custom:: door's own, and not a handler's.
 func (p *place) atCustomDoor() bool {
@@ -98,7 +115,6 @@ func (s *survey) places(kind Kind) []place {
 
 func (s *survey) invocation(r *run, inv *stack.Invocation) {
 	if s != nil {
-		s.indexOf[inv] = len(s.invocations)
 		s.invocations = append(s.invocations, placeOf(r, inv))
 	}
 }
@@ -111,9 +127,6 @@ func (s *survey) call(r *run, c *cloud.Call, caller *stack.Invocation) {
 			t.add(action{input: c.Input})
 		}
 		s.calls = append(s.calls, p)
-		if caller != nil && p.writesToAWS() {
-			s.invocations[s.indexOf[caller]].wrote = true
-		}
 		if r.phase < scenario.TearDown {
 			s.callsBeforeTearDown = len(s.calls)
 		}
@@ -121,13 +134,25 @@ func (s *survey) call(r *run, c *cloud.Call, caller *stack.Invocation) {
 }
 
 func (s *survey) answer(c *cloud.Call, err error) {
-	if s == nil || !awsapi.Means(err, fault.Throttling) {
+	if s == nil || !c.Principal.Product {
 		return
 	}
-	for i, p := range slices.Backward(s.calls) {
-		if p.call == c {
-			s.calls[i].throttled = true
+	for i := range slices.Backward(s.calls) {
+		if p := &s.calls[i]; p.call == c {
+			if p.refused, p.throttled = err != nil, awsapi.Means(err, fault.Throttling); p.changedAWS() {
+				s.writes[p.writer]++
+			}
 			return
+		}
+	}
+}
+
+// event sees a change of a stack's status.
+func (s *survey) event(r *run, e stack.Event) {
+	if s != nil {
+		s.turns[e.Stack]++
+		if e.Status == stack.UpdateRollbackInProgress && e.Reason == userInitiated {
+			s.cancelledByBody[r.updateOf[e.Stack]] = true
 		}
 	}
 }
@@ -136,11 +161,12 @@ func placeOf(r *run, inv *stack.Invocation) place {
 	p := place{phase: r.phase, callsBefore: len(r.survey.calls), handler: stewardName}
 	if inv != nil {
 		p.handler = inv.Type[strings.LastIndex(inv.Type, ":")+1:] + " " + string(inv.Action)
-		p.resource, p.update = inv.LogicalID, r.updateOf[inv.Stack]
+		p.writer, p.update = writer{inv.Stack, inv.LogicalID}, r.updateOf[inv.Stack]
 		if s := r.world.Runner.Stack(inv.Stack); s != nil {
 			p.status = s.Status
 		}
 	}
+	p.round = round{strings.TrimRight(p.stack, "0123456789"), p.resource, r.survey.turns[p.stack], r.survey.writes[p.writer]}
 	return p
 }
 

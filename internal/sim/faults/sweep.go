@@ -1,10 +1,8 @@
 package faults
 
 import (
-	"errors"
 	"fmt"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -31,66 +29,46 @@ func (v Violation) String() string {
 	return text.String()
 }
 
-// Sweep is a selection's clean runs, made, and its faulty runs, planned.
+// Sweep is a selection's runs, planned.
 type Sweep struct {
-	Size      Size
-	baselines []*baseline
-	jobs      []job
+	Size  Size
+	clean []Case
+	// faulty holds the cases that are compared with each clean one, by its text.
+	faulty map[string][]Case
 }
 
-// Plan makes the clean runs, from which it learns where faults can strike.
-func Plan(s Selection) (*Sweep, error) {
-	cases := s.baselines()
-	if len(cases) == 0 {
-		return nil, errors.New("no scenario matches the selection")
-	}
-	sweep := &Sweep{baselines: make([]*baseline, len(cases))}
-	Parallel(len(cases), func(i int) bool {
-		sweep.baselines[i] = newBaseline(cases[i])
-		return true
-	})
-	sound := slices.DeleteFunc(slices.Clone(sweep.baselines), func(b *baseline) bool { return b.check() != nil })
-	if sweep.jobs, sweep.Size = s.plan(sound); len(sweep.jobs) == 0 && len(sound) == len(cases) {
-		return nil, errors.New("the selection has no place where its faults can strike")
-	}
-	return sweep, nil
-}
-
-// Cases returns every run of the sweep, the clean ones first.
+// Cases returns every run of the sweep, each clean one before those that are compared with it.
 func (s *Sweep) Cases() []Case {
 	var cases []Case
-	for _, b := range s.baselines {
-		cases = append(cases, b.Case)
-	}
-	for _, j := range s.jobs {
-		cases = append(cases, j.Case)
+	for _, clean := range s.clean {
+		cases = append(append(cases, clean), s.faulty[clean.String()]...)
 	}
 	return cases
-}
-
-// Calls returns how many calls the clean runs made.
-func (s *Sweep) Calls() int {
-	calls := 0
-	for _, b := range s.baselines {
-		calls += len(b.survey.calls)
-	}
-	return calls
 }
 
 // Run tells done of each run, with nil for one that held, and stops early when done returns false. It calls done from
 // one goroutine at a time.
 func (s *Sweep) Run(done func(Case, *Violation) bool) {
-	for _, b := range s.baselines {
-		if !done(b.Case, b.check()) {
-			return
+	cases := s.Cases()
+	baselines := make([]func() *baseline, len(cases))
+	for i, c := range cases {
+		if c.Kind == Clean {
+			baselines[i] = sync.OnceValue(func() *baseline { return newBaseline(c) })
+		} else {
+			baselines[i] = baselines[i-1]
 		}
 	}
 	var mu sync.Mutex
-	Parallel(len(s.jobs), func(i int) bool {
-		violation := s.jobs[i].check(nil)
+	Parallel(len(cases), func(i int) bool {
+		b := baselines[i]()
+		baselines[i] = nil // A clean run is freed with the last of its faulty ones.
+		violation := b.check()
+		if cases[i].Kind != Clean {
+			violation = job{cases[i], b}.check(nil)
+		}
 		mu.Lock()
 		defer mu.Unlock()
-		return done(s.jobs[i].Case, violation)
+		return done(cases[i], violation)
 	})
 }
 

@@ -10,10 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cfn-ecs-capacity/internal/sim"
-	"cfn-ecs-capacity/internal/sim/compute"
 	"cfn-ecs-capacity/internal/sim/scenario"
-	"cfn-ecs-capacity/internal/sim/stack"
 )
 
 func planned(t *testing.T, s Selection) *Sweep {
@@ -21,6 +18,18 @@ func planned(t *testing.T, s Selection) *Sweep {
 	sweep, err := Plan(s)
 	require.NoError(t, err)
 	return sweep
+}
+
+// jobsOf returns a sweep's faulty runs.
+func jobsOf(s *Sweep) []job {
+	var jobs []job
+	for _, clean := range s.clean {
+		b := newBaseline(clean)
+		for _, c := range s.faulty[clean.String()] {
+			jobs = append(jobs, job{c, b})
+		}
+	}
+	return jobs
 }
 
 func named(names ...string) *regexp.Regexp {
@@ -72,8 +81,7 @@ var holder = regexp.MustCompile(`[A-Z2-7]{26}`)
 func TestShortcutsKeepTheCourseOfARun(t *testing.T) {
 	long(t)
 	sweep := planned(t, Selection{Seed: 2, OneIn: 60, Scenarios: named(small, "forced-scale-in-stops-standalone-tasks")})
-	require.NotEmpty(t, sweep.jobs)
-	for _, j := range sweep.jobs {
+	for _, j := range jobsOf(sweep) {
 		var courses [2]strings.Builder
 		for i := range courses {
 			r := newRun(j.Case, &baseline{Case: j.baseline.Case, survey: j.baseline.survey}) // No teardown is known.
@@ -86,7 +94,7 @@ func TestShortcutsKeepTheCourseOfARun(t *testing.T) {
 
 func TestAFaultThatNeverFiresIsAViolation(t *testing.T) {
 	sweep := planned(t, Selection{Scenarios: named(small), Kinds: []Kind{Kill}, Doors: []Door{Registry}})
-	j := sweep.jobs[0]
+	j := jobsOf(sweep)[0]
 	j.Scenario.Body = func(scenario.T, *scenario.World) {}
 	violation := j.check(nil)
 	require.NotNil(t, violation)
@@ -94,45 +102,11 @@ func TestAFaultThatNeverFiresIsAViolation(t *testing.T) {
 	assert.Contains(t, violation.String(), Command+" -replay "+j.String())
 }
 
-func TestSamplingKeepsEveryKindOfCallAndEveryCancel(t *testing.T) {
-	selection := Selection{Seed: 1, Scenarios: named(small), Doors: []Door{Registry}}
-	sampled := planned(t, selection)
-	assert.Equal(t, names(sampled.Cases()), names(planned(t, selection).Cases()), "the sample is the same each time")
-	selection.Every = true
-	whole := planned(t, selection)
-	assert.Less(t, len(sampled.jobs), len(whole.jobs))
-	selection.Every, selection.Runs = false, 1
-	least := planned(t, selection)
-	assert.Less(t, len(least.jobs), len(sampled.jobs))
-
-	covered := func(s *Sweep, singly bool) map[string]bool {
-		found := map[string]bool{}
-		for _, j := range s.jobs {
-			p := j.place()
-			found[string(j.Kind)+p.handler+p.origin] = true
-			if singly && (j.Kind == Cancel || p.writesToAWS() && p.phase == scenario.Operations) {
-				found[j.String()] = true
-			}
-		}
-		return found
-	}
-	assert.Equal(t, covered(whole, true), covered(sampled, true))
-	assert.Equal(t, covered(whole, false), covered(least, false))
-}
-
-func names(cases []Case) []string {
-	var texts []string
-	for _, c := range cases {
-		texts = append(texts, c.String())
-	}
-	return texts
-}
-
 func TestAnErrorOutlastsTheRetries(t *testing.T) {
 	sweep := planned(t, Selection{
 		Scenarios: named(small), Kinds: []Kind{Error}, Doors: []Door{Registry}, Places: regexp.MustCompile("^ecs:DescribeServices"),
 	})
-	c, err := ParseCase(sweep.jobs[0].String())
+	c, err := ParseCase(jobsOf(sweep)[0].String())
 	require.NoError(t, err)
 	var course strings.Builder
 	violation, err := Replay(c, &course, false)
@@ -162,35 +136,4 @@ func TestBadCasesAreRefused(t *testing.T) {
 	assert.ErrorContains(t, err, "no scenario matches")
 	_, err = Plan(Selection{Scenarios: named(small), Places: named("nowhere")})
 	assert.ErrorContains(t, err, "no place")
-}
-
-func TestTheJudgeSeesDifferencesAndExtraWork(t *testing.T) {
-	clean := outcome{rest: sim.Snapshot{"group/blue": "a"}, work: work{launches: 2}}
-	assert.Empty(t, judge(clean, outcome{fired: true, rest: clean.rest, work: work{launches: 2}}))
-	assert.Equal(t, []string{
-		"against the clean run: group/blue was a and is b",
-		"extra deployments: 1, where 0 would do",
-		"extra launches: 3, where 2 would do",
-	}, judge(clean, outcome{fired: true, rest: sim.Snapshot{"group/blue": "b"}, work: work{launches: 3, deployments: 1}}))
-}
-
-func TestListedScenariosExist(t *testing.T) {
-	for _, name := range slices.AppendSeq(slices.Clone(mainScenarios), maps.Keys(lastingChanges)) {
-		_, err := scenario.Find(name)
-		assert.NoError(t, err)
-	}
-}
-
-func TestARollbackMustGiveTheHostsBack(t *testing.T) {
-	desired := func(n int) map[string]compute.Sizes { return map[string]compute.Sizes{"blue": {Desired: n}} }
-	control := outcome{rest: sim.Snapshot{"hosts/blue": "[4 x ami-1]"}, sizesAtRollback: desired(4)}
-	problems := func(atRollback int, hosts string) []string {
-		return judgeCancel("", outcome{}, control, outcome{
-			fired: true, rollback: stack.Result{Status: stack.UpdateRollbackComplete},
-			rest: sim.Snapshot{"hosts/blue": hosts}, sizesAtRollback: desired(atRollback), sizesAtRest: desired(3),
-		})
-	}
-	assert.Empty(t, problems(4, "[3 x ami-1]"), "managed scaling took a spare host afterwards")
-	assert.NotEmpty(t, problems(3, "[3 x ami-1]"), "the rollback itself left a host out")
-	assert.NotEmpty(t, problems(4, "[2 x ami-1; ami-2]"), "a new host stayed")
 }

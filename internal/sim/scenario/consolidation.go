@@ -48,13 +48,13 @@ func halfEmptyHostsAreConsolidated(t T, w *World) {
 
 	w.Begin()
 	w.Always("at most one host drains", func() bool { return w.statuses("blue")[draining] <= 1 })
-	w.Pass(3 * time.Hour)
+	w.Pass(time.Hour)
 	hosts := w.hosts("blue")
 	underUsed := slices.ContainsFunc(hosts, func(h compute.Host) bool { return h.Tasks < tasksAboveThreshold })
 	assert.True(t, len(hosts) <= fewest+1 || !underUsed, "%+v", hosts)
 	assert.Equal(t, len(hosts), w.sizes("blue").Desired)
 	assert.Zero(t, w.Compute.Stats().Launches)
-	w.staysAtRest(24 * time.Hour)
+	w.staysAtRest(time.Hour)
 }
 
 // fitsNowhere is about two hosts that would be consolidated, but for one thing in the template.

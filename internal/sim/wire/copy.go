@@ -4,15 +4,24 @@ import (
 	"reflect"
 	"sync"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 )
 
 // Copy returns what a trip over the wire would make of a pointer to an SDK struct, at a fraction of the cost: a value
 // that shares nothing with v, with its times in UTC and in whole milliseconds.
 func Copy(v any) any {
-	held := reflect.New(reflect.TypeOf(v)).Elem()
-	held.Set(reflect.ValueOf(v))
-	detach(held)
-	return held.Interface()
+	return copyOf(reflect.ValueOf(v)).Interface()
+}
+
+func copyOf(v reflect.Value) reflect.Value {
+	if v.Kind() == reflect.Pointer && !v.IsNil() {
+		return copyOf(v.Elem()).Addr()
+	}
+	fresh := reflect.New(v.Type()).Elem()
+	fresh.Set(v)
+	detach(fresh)
+	return fresh
 }
 
 // detach replaces everything that v refers to with a copy.
@@ -22,10 +31,7 @@ func detach(v reflect.Value) {
 		detachStruct(v)
 	case !refers(kind) || v.IsNil():
 	case kind == reflect.Pointer:
-		fresh := reflect.New(v.Type().Elem())
-		fresh.Elem().Set(v.Elem())
-		detach(fresh.Elem())
-		v.Set(fresh)
+		v.Set(copyOf(v))
 	case kind == reflect.Slice:
 		fresh := reflect.MakeSlice(v.Type(), v.Len(), v.Len())
 		for i := range reflect.Copy(fresh, v) {
@@ -35,7 +41,7 @@ func detach(v reflect.Value) {
 	case kind == reflect.Map:
 		detachMap(v)
 	default:
-		v.Set(reflect.ValueOf(Copy(v.Interface())))
+		v.Set(copyOf(v.Elem()))
 	}
 }
 
@@ -44,6 +50,10 @@ func refers(kind reflect.Kind) bool {
 }
 
 func detachMap(v reflect.Value) {
+	if item, ok := reflect.TypeAssert[map[string]types.AttributeValue](v); ok {
+		v.Set(reflect.ValueOf(copyItem(item)))
+		return
+	}
 	fresh, entry := reflect.MakeMapWithSize(v.Type(), v.Len()), reflect.New(v.Type().Elem()).Elem()
 	for entries := v.MapRange(); entries.Next(); {
 		entry.SetIterValue(entries)
@@ -51,6 +61,23 @@ func detachMap(v reflect.Value) {
 		fresh.SetMapIndex(entries.Key(), entry)
 	}
 	v.Set(fresh)
+}
+
+// copyItem spares DynamoDB's items the reflection, since most of a run's calls carry one.
+func copyItem(item map[string]types.AttributeValue) map[string]types.AttributeValue {
+	fresh := make(map[string]types.AttributeValue, len(item))
+	for name, value := range item {
+		switch v := value.(type) {
+		case *types.AttributeValueMemberS:
+			fresh[name] = new(*v)
+		case *types.AttributeValueMemberN:
+			fresh[name] = new(*v)
+		default:
+			detach(reflect.ValueOf(&v).Elem())
+			fresh[name] = v
+		}
+	}
+	return fresh
 }
 
 func detachStruct(v reflect.Value) {

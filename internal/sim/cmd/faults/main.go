@@ -20,7 +20,8 @@ const (
 	defaultRuns      = 20_000
 	defaultHistories = 200
 	// gcPercent trades memory for time: a run leaves much garbage and little else.
-	gcPercent = 300
+	gcPercent   = 1500
+	memoryLimit = 2 << 30
 )
 
 var (
@@ -44,6 +45,7 @@ func main() {
 	defineSelection()
 	flag.Parse()
 	debug.SetGCPercent(gcPercent)
+	debug.SetMemoryLimit(memoryLimit)
 	switch err := run(); {
 	case errors.Is(err, errViolations):
 		os.Exit(1)
@@ -56,7 +58,7 @@ func main() {
 func defineSelection() {
 	flag.Uint64Var(&selection.Seed, "seed", 1, "decides the simulator's chances, and which of a poll's repeats are struck")
 	flag.BoolVar(&selection.Every, "every", false, "strike every call, repeats included, through both doors")
-	flag.IntVar(&selection.Runs, "runs", defaultRuns, "the most faulty runs in the sweep; 0 is no limit")
+	flag.IntVar(&selection.Runs, "runs", defaultRuns, "add faulty runs to the essential ones up to this `number`; 0 adds all but the repeats")
 	flag.IntVar(&selection.OneIn, "one-in", 1, "make only one in this many of the faulty runs")
 	flag.Func("scenario", "sweep the scenarios whose names match this `regexp`", func(text string) (err error) {
 		selection.Scenarios, err = regexp.Compile(text)

@@ -64,7 +64,7 @@ func runSweep(total *tally) error {
 		}
 		return goOn
 	})
-	fmt.Printf("sweep: %d scenarios with %d calls; %s in %s\n", len(scenarios), planned.Calls(), total, since(start))
+	fmt.Printf("sweep: %d scenarios with %d calls; %s in %s\n", len(scenarios), planned.Size.Calls, total, since(start))
 	fmt.Printf("  faulty runs: %d made, of %d without repeats and %d in all\n",
 		total.runs-byKind[faults.Clean], planned.Size.Distinct, planned.Size.All)
 	fmt.Printf("  doors: registry %d, custom %d\n  clean %d", byDoor[faults.Registry], byDoor[faults.Custom], byKind[faults.Clean])
