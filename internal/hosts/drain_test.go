@@ -182,6 +182,22 @@ func TestATaskThatEveryListingSkipsStillHoldsItsHost(t *testing.T) {
 	assert.GreaterOrEqual(t, skipped, 2)
 }
 
+func TestOneLookThatMissesATaskDoesNotFreeItsHost(t *testing.T) {
+	s := newSite(t, 4)
+	slow, missed := s.Compute.Tasks("shop", "slow")[0].ARN, 0
+	s.distort = func(input, output any) {
+		freeEarly(input, output)
+		// For three seconds in every half minute, which is less than two looks are apart, no list has the task.
+		if out, ok := output.(*ecs.ListTasksOutput); ok && s.Loop.Now().Second()%30 < 3 {
+			if at := slices.Index(out.TaskArns, slow); at >= 0 {
+				out.TaskArns, missed = slices.Delete(out.TaskArns, at, at+1), missed+1
+			}
+		}
+	}
+	s.drain()
+	assert.Positive(t, missed)
+}
+
 func TestATaskThatIsListedButNotDescribedHoldsItsHost(t *testing.T) {
 	s := newSite(t, 20)
 	slow, until := s.Compute.Tasks("shop", "slow")[0].ARN, s.Loop.Now().Add(5*time.Minute)

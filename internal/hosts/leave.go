@@ -3,18 +3,15 @@ package hosts
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
-	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/group"
-	"cfn-ecs-capacity/internal/step"
 )
 
 // ManagedHook is the lifecycle hook of ECS's managed draining.
@@ -162,76 +159,4 @@ func (d *Drain) send(ctx context.Context, groupName string, ids []string, lowerD
 		d.API.Log.InfoContext(ctx, "terminated hosts", "group", groupName, "instances", batch)
 	}
 	return nil
-}
-
-// Reactivate calls the drain off: the hosts that it set to DRAINING become ACTIVE, and get back the protection that it
-// lifted. g is nil when the group is gone.
-func (d *Drain) Reactivate(ctx context.Context, g *group.Live) (step.Result, error) {
-	var staying []string
-	var exposed []astypes.Instance
-	for _, id := range d.State.IDs() {
-		if g == nil || g.Instance(id) == nil || group.Leaving(*g.Instance(id)) {
-			continue
-		}
-		// A host that may be terminating must not be given tasks.
-		if d.inDoubt(g, id) {
-			return step.More("waiting to see whether %s was terminated", id).After(confirmAfter), nil
-		}
-		if d.State.Hosts[id].Flags&drained != 0 {
-			staying = append(staying, id)
-		}
-		if d.State.Hosts[id].Flags&unprotected != 0 {
-			exposed = append(exposed, *g.Instance(id))
-		}
-	}
-	if len(exposed) > 0 {
-		if err := group.Protect(ctx, d.API, g.Name, exposed, true); err != nil {
-			return step.Done, err
-		}
-	}
-	if result, err := d.open(ctx, staying); err != nil || result.Waiting() {
-		return result, err
-	}
-	return d.finishEscorts(ctx, g)
-}
-
-// finishEscorts sees out the hosts that were terminated before the drain was called off, and then forgets the drain. It
-// does not wait long for one that a lifecycle hook holds.
-func (d *Drain) finishEscorts(ctx context.Context, g *group.Live) (step.Result, error) {
-	const patience = 5 * time.Minute
-	for _, id := range d.State.IDs() {
-		e := d.State.Hosts[id]
-		if g == nil || e.Flags&escorted == 0 || g.Instance(id) != nil && !group.Leaving(*g.Instance(id)) {
-			continue
-		}
-		if err := d.escort(ctx, g.Name, id, g.Instance(id)); err != nil {
-			return step.Done, err
-		}
-		if e.Flags&escorted != 0 && d.State.age(e.Left, d.Now()) < patience {
-			return step.Wait("%s is terminating, and is still registered", id).After(awsapi.Settle), nil
-		}
-	}
-	*d.State = State{}
-	return step.Done, nil
-}
-
-func (d *Drain) open(ctx context.Context, ids []string) (step.Result, error) {
-	hosts, err := d.lookup(ctx, ids)
-	if err != nil {
-		return step.Done, err
-	}
-	// The status that was read is not trusted: it may be older than the write that set DRAINING.
-	p := pass{staying: ids, hosts: hosts}
-	for i, batch := range batches(p.where(func(h *Host) bool { return h.status() == "DRAINING" || h.status() == "ACTIVE" }), 10) {
-		if i > 0 && d.Tired() {
-			return step.More("%d hosts left", len(ids)-10*i), nil
-		}
-		if err := d.setStatus(ctx, batch, types.ContainerInstanceStatusActive); err != nil {
-			return step.Done, err
-		}
-		for _, host := range batch {
-			delete(d.State.Hosts, host.ID)
-		}
-	}
-	return step.Done, nil
 }

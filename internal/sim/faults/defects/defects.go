@@ -61,7 +61,7 @@ func All() []Defect {
 		},
 		{
 			Name: "drain-not-called-off", What: "a rollback forgets the hosts that the cancelled update set to DRAINING",
-			File: "internal/hosts/leave.go",
+			File: "internal/hosts/reactivate.go",
 			Old:  "d.open(ctx, staying)",
 			New:  "d.open(ctx, staying[:0])",
 			Args: "-scenario ^lower-max-size-drains -fault cancel -door registry", Symptom: "is left DRAINING",

@@ -1,0 +1,53 @@
+package hosts
+
+import (
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+)
+
+// cordon sets the hosts to DRAINING. The emptiest go first: they have the room that tasks from the others would take.
+func (d *Drain) cordon(ctx context.Context, p *pass) error {
+	for _, host := range p.where(func(h *Host) bool { return !h.closed() }) {
+		e := d.State.Hosts[host.ID]
+		e.Empty, e.Since = 0, 0
+	}
+	active := p.where(func(h *Host) bool { return h.status() == "ACTIVE" })
+	if len(active) == 0 {
+		return nil
+	}
+	slices.SortStableFunc(active, func(a, b *Host) int { return a.Load() - b.Load() })
+	for _, host := range active {
+		e := d.State.Hosts[host.ID]
+		e.Flags, e.Had = e.Flags|drained, max(e.Had, host.Load())
+	}
+	if err := d.Save(ctx); err != nil {
+		return err
+	}
+	for i, batch := range batches(active, 10) {
+		// Reads do not count here: a host that stays open may be given tasks, which then move twice.
+		if i >= 10 && d.OutOfTime() {
+			p.unfinished = true
+			break
+		}
+		if err := d.setStatus(ctx, batch, types.ContainerInstanceStatusDraining); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// closed reports whether ECS places nothing on the host.
+func (h *Host) closed() bool { return h.status() != "ACTIVE" && h.status() != "REGISTERING" }
+
+// setStatus ignores the failures of single hosts: the next read shows what is still to do.
+func (d *Drain) setStatus(ctx context.Context, hosts []*Host, status types.ContainerInstanceStatus) error {
+	in := &ecs.UpdateContainerInstancesStateInput{Cluster: &hosts[0].Cluster, Status: status}
+	for _, host := range hosts {
+		in.ContainerInstances = append(in.ContainerInstances, host.ARN)
+	}
+	_, err := d.API.ECS().UpdateContainerInstancesState(ctx, in)
+	return err
+}
