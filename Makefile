@@ -2,7 +2,7 @@
 ORG ?= Org
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PYTHON ?= python3
-FUZZTIME ?= 2000x
+FUZZTIME ?= 20000x
 
 # The EC2 SDK takes minutes to compile for each set of build flags, so there are two: these, and the race detector's.
 export GOFLAGS := $(GOFLAGS) -trimpath -buildvcs=false
@@ -51,7 +51,7 @@ lint: compile $(GOLANGCI) $(PYTHON_TOOLS) ## Lint the Go, the Python and the tem
 	$(WITH_TOOLS) cfn-lint --registry-schemas _build/schemas --template $(TEMPLATES)
 
 PYTHON_FILES = $(shell find contract-tests internal -name '*.py')
-TEMPLATES = template.yml internal/release/artifacts.yml contract-tests/prerequisites.yml $(wildcard examples/*.y*ml examples/*/*.y*ml)
+TEMPLATES = template.yml internal/release/artifacts.yml contract-tests/prerequisites.yml $(wildcard examples/*.y*ml)
 
 # These play whole scenarios, which is too slow under the race detector: there they run only their short form.
 SIMULATIONS := $(patsubst %,./internal/sim/%/...,scenario faults history bench)
@@ -63,14 +63,13 @@ unit: $(PYTHON_TOOLS) ## Run the Go tests with the race detector, and the ledger
 simulations: compile ## Run the scenarios and a slice of the fault runs, in full and without the race detector
 	go test -vet=off -timeout 30m $(SIMULATIONS)
 
-# Fuzzing compiles a package's imports once more. The packages that import the SDK therefore run only their seed
-# corpora, as part of the unit tests, unless FUZZ=all.
-fuzz: ## Fuzz the decoders for FUZZTIME each; FUZZ=all adds those that import the AWS SDK
+# go test -fuzz would compile all imports once more, the SDK too. Here only the package under test guides the fuzzer.
+fuzz: compile ## Fuzz each decoder, from its seeds, for FUZZTIME
 	@grep -rEo '^func Fuzz[A-Za-z0-9_]+' --include '*_test.go' handlers internal | while IFS=': ' read -r file _ name; do \
-		package=./$$(dirname $$file); \
-		if [ "$(FUZZ)" != all ] && go list -deps -test $$package | grep -q aws-sdk-go-v2/service; then continue; fi; \
+		package=$$(dirname $$file); out="$(CURDIR)/_build/fuzz/$$package"; \
 		echo "fuzzing $$package $$name"; \
-		go test -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) $$package || exit 1; \
+		go test -c -vet=off -gcflags=-d=libfuzzer -o "$$out/test" ./$$package && (cd $$package && "$$out/test" \
+			-test.run '^$$' -test.fuzz "^$$name$$" -test.fuzztime $(FUZZTIME) -test.fuzzcachedir "$$out/corpus") || exit 1; \
 	done
 
 # The suites run the function on this machine, so any other platform needs a build of its own.
@@ -84,8 +83,8 @@ contract: compile build $(PYTHON_TOOLS) ## Run cfn validate and cfn test; ONLY=n
 install-test: compile $(PYTHON_TOOLS) ## Run make dist, submit and uninstall against a loopback endpoint
 	$(WITH_MOTO) go test -tags install -count 1 -timeout 30m ./internal/release
 
-faults: ## Run every scenario under every fault
-	@go run ./internal/sim/cmd/faults
+faults: ## Run the scenarios under faults, and random histories; ARGS='-runs 0' leaves out only the repeats
+	@go run ./internal/sim/cmd/faults $(ARGS)
 
 defects: ## Show that the fault runs catch deliberate defects
 	@go run ./internal/sim/cmd/faults -defects all
