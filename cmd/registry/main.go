@@ -11,7 +11,6 @@ import (
 
 	"cfn-ecs-capacity/internal/clock"
 	"cfn-ecs-capacity/internal/registry"
-	"cfn-ecs-capacity/internal/version"
 )
 
 func main() {
@@ -21,6 +20,6 @@ func main() {
 	if endpoint := os.Getenv("AWS_ENDPOINT_URL"); endpoint != "" {
 		base.BaseEndpoint = &endpoint
 	}
-	log := slog.New(slog.NewJSONHandler(os.Stdout, nil)).With("version", version.Version)
+	log := slog.New(slog.NewJSONHandler(os.Stdout, nil))
 	lambda.Start(registry.Door{Base: base, Clock: clock.Wall{}, Log: log})
 }

@@ -17,6 +17,7 @@ import (
 	"cfn-ecs-capacity/internal/door"
 	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/version"
 )
 
 // Door serves every type to the registry. It is a lambda.Handler.
@@ -39,7 +40,7 @@ func (d Door) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	}
 	req := ev.request()
 	report := newReport(ev, aws.ToString(d.Base.BaseEndpoint))
-	log := door.Logger(report.tee(d.Log), req)
+	log := door.Logger(report.tee(d.Log), req).With("version", version.Version)
 
 	start := d.Clock.Now()
 	resp := d.Handler.Call(ctx, awsapi.Env{Config: ev.config(d.Base), Clock: d.Clock, Log: log}, req)

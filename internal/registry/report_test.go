@@ -62,6 +62,7 @@ func TestLogsAndMetricsGoOutWithTheProviderCredentials(t *testing.T) {
 
 	assert.Contains(t, service.lines, `"logStreamName":"web/Pool"`)
 	assert.Contains(t, service.lines, "no such provider")
+	assert.Contains(t, service.lines, `\"version\":`)
 	assert.NotContains(t, service.lines, "-secret")
 	assert.ElementsMatch(t, []string{"HandlerInvocationCount", "HandlerInvocationDuration", "HandlerException"}, service.metrics)
 	assert.Contains(t, service.signers, "provider-id")
