@@ -5,11 +5,13 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"cfn-ecs-capacity/schemas"
 )
@@ -85,6 +87,12 @@ func For(typeName string) (*Schema, bool) {
 // Permissions returns the IAM actions that the handler of a verb, such as CREATE, may use.
 func (s *Schema) Permissions(action string) []string {
 	return slices.Clone(s.handlers[strings.ToLower(action)].Permissions)
+}
+
+// Timeout returns how long CloudFormation lets an operation of a verb run.
+func (s *Schema) Timeout(action string) time.Duration {
+	const byDefault = 120
+	return time.Duration(cmp.Or(s.handlers[strings.ToLower(action)].TimeoutInMinutes, byDefault)) * time.Minute
 }
 
 // At returns the node at a path of property names, or nil. Arrays on the way are looked through, without indexes.

@@ -1,6 +1,7 @@
 package cloud
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -89,7 +90,7 @@ func (g *Gateway) exchange(ctx context.Context, op *operation, c *Call, sleep sl
 		return nil, err
 	}
 	if c.Fault.Kind == LoseReply {
-		return nil, firstError(c.Fault.Err, errConnectionLost)
+		return nil, cmp.Or(c.Fault.Err, errConnectionLost)
 	}
 	return out, err
 }
@@ -118,7 +119,7 @@ func (g *Gateway) arrive(op *operation, c *Call) (any, error) {
 	c.At = g.Loop.Now()
 	switch {
 	case c.Fault.Kind == FailBefore:
-		return g.record(c, nil, firstError(c.Fault.Err, internalError(c.Service)))
+		return g.record(c, nil, cmp.Or(c.Fault.Err, internalError(c.Service)))
 	case c.Fault.Kind == Throttle || !g.takeToken(BucketOf(c.Service, c.Operation)):
 		return g.record(c, nil, throttled(c.Service))
 	}
@@ -141,11 +142,4 @@ func (g *Gateway) lagFor(fault Fault) time.Duration {
 		return time.Duration(share * float64(g.MaxLag))
 	}
 	return 0
-}
-
-func firstError(preferred, fallback error) error {
-	if preferred != nil {
-		return preferred
-	}
-	return fallback
 }

@@ -30,7 +30,7 @@ func BucketOf(service, operation string) Bucket {
 // ecsBucket follows the ECS Developer Guide, "Request throttling for the Amazon ECS API".
 func ecsBucket(operation string) Bucket {
 	switch operation {
-	case "PutClusterCapacityProviders", "CreateCluster", "DeleteCluster", "UpdateCluster", "UpdateClusterSettings":
+	case "PutClusterCapacityProviders", "CreateCluster", "DeleteCluster":
 		return Bucket{"ecs cluster modify", 20, 1}
 	case "DescribeClusters", "ListClusters":
 		return Bucket{"ecs cluster read", 50, 20}
@@ -42,16 +42,10 @@ func ecsBucket(operation string) Bucket {
 		return Bucket{"ecs service modify", 50, 5}
 	case "DescribeServices", "ListServices":
 		return Bucket{"ecs service read", 100, 20}
-	case "DescribeServiceDeployments", "ListServiceDeployments":
-		return Bucket{"ecs service deployment read", 50, 20}
-	case "DescribeServiceRevisions":
-		return Bucket{"ecs service revision read", 50, 20}
-	case "DescribeContainerInstances", "ListContainerInstances", "DescribeTasks", "ListTasks", "ListAttributes":
+	case "DescribeContainerInstances", "ListContainerInstances", "DescribeTasks", "ListTasks":
 		return Bucket{"ecs cluster resource read", 100, 20}
 	case "TagResource", "UntagResource":
 		return Bucket{"ecs tag modify", 20, 10}
-	case "ListTagsForResource":
-		return Bucket{"ecs tag read", 50, 20}
 	case "GetTaskProtection", "UpdateTaskProtection":
 		return Bucket{"ecs task protection", 200, 80}
 	case "RegisterTaskDefinition", "DeregisterTaskDefinition": // Assumed.

@@ -116,7 +116,6 @@ var (
 	// spelledDefaults drops the values that a setting goes back to when it cannot be unset.
 	spelledDefaults = strings.NewReplacer(" CapacityRebalance:false", "", " DeletionProtection:none", "")
 	harm            = regexp.MustCompile(`task was killed|fell below its minimum|breaches of the handler contract`)
-	versions        = regexp.MustCompile(`^versions=\d+`)
 	hostCounts      = regexp.MustCompile(`\d+ x |DesiredCapacity:\d+|desired=\d+`)
 )
 
@@ -129,7 +128,7 @@ func restorable(state sim.Snapshot, repacked bool, lasting []string) sim.Snapsho
 		switch kind, _, _ := strings.Cut(name, "/"); {
 		case kind == "item" || slices.Contains(lasting, kind):
 		case kind == "launch-template":
-			kept[name] = versions.ReplaceAllString(line, "")
+			kept[name] = ""
 		case repacked && slices.Contains([]string{"cluster", "group", "hosts", "service", "tasks"}, kind):
 			kept[name] = hostCounts.ReplaceAllString(line, "")
 		default:

@@ -1,18 +1,14 @@
 package stack
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
-	"sync"
 	"time"
 
 	"cfn-ecs-capacity/internal/registry"
 	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/schema"
 	"cfn-ecs-capacity/internal/sim/cloud"
 )
 
@@ -56,7 +52,7 @@ func (p registryProvider) newExchange(j job, action resource.Action, properties 
 // run calls the handler back until it ends, and returns its last model. An invocation under way outlives a cancel.
 func (x *exchange) run(ctx context.Context) (map[string]any, error) {
 	loop := x.runner.loop
-	deadline := loop.Now().Add(handlerTimeouts()[x.schema.Name+"/"+string(x.event.Action)])
+	deadline := loop.Now().Add(x.schema.Timeout(string(x.event.Action)))
 	for repeated := false; ; {
 		inv, answer := x.send(x.event, repeated)
 		delay := retryPause
@@ -141,22 +137,3 @@ func (x *exchange) show(message string) {
 	x.operation.record(Event{LogicalID: r.LogicalID, Type: r.Type, PhysicalID: r.PhysicalID,
 		Status: Status(x.event.Action + "_IN_PROGRESS"), Reason: message, Progress: true})
 }
-
-// handlerTimeouts holds each handler's timeoutInMinutes, under a key such as "CapacityProvider/CREATE".
-var handlerTimeouts = sync.OnceValue(func() map[string]time.Duration {
-	const byDefault = 120
-	timeouts := map[string]time.Duration{}
-	for _, name := range schema.Names() {
-		s, _ := schema.For(name)
-		var document struct {
-			Handlers map[string]struct{ TimeoutInMinutes int }
-		}
-		if err := json.Unmarshal(s.JSON, &document); err != nil {
-			panic(err) // The schema package has parsed the same bytes.
-		}
-		for action, handler := range document.Handlers {
-			timeouts[name+"/"+strings.ToUpper(action)] = time.Duration(cmp.Or(handler.TimeoutInMinutes, byDefault)) * time.Minute
-		}
-	}
-	return timeouts
-})
