@@ -187,3 +187,17 @@ func TestAnOperationOfALaterVersionIsRefusedAndLeftAlone(t *testing.T) {
 	}
 	assert.Empty(t, a.Gateway.ProductWrites())
 }
+
+func TestAnUnreadablePredecessorIsNotTakenForNone(t *testing.T) {
+	a := newAccount(t)
+	a.create("app", association()).succeeds()
+	for _, item := range a.Dynamo.Items(ledger.Table) {
+		if record := stored.ItemOf(item); record.Partition == resource.Partition(association().kind) {
+			record.Format = "2"
+			require.NoError(t, record.Put(a.Gateway))
+		}
+	}
+
+	a.create("app", association().with("CapacityProvider: FARGATE")).fails(fault.Internal, "has format version 2")
+	assert.NotContains(t, a.Compute.Providers("shop"), "FARGATE")
+}

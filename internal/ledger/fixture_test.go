@@ -4,6 +4,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"strconv"
 	"testing"
 	"time"
 
@@ -132,7 +133,7 @@ func (s store) put(name, text string, life time.Duration) *ledger.Item[note] {
 }
 
 // putRaw stores an item as another release, or a person, might have.
-func (s store) putRaw(name, format, data string) {
+func (s store) putRaw(name, format, data string, expires ...time.Time) {
 	s.Helper()
 	item := map[string]types.AttributeValue{
 		"pk": &types.AttributeValueMemberS{Value: key(name).Partition}, "sk": &types.AttributeValueMemberS{Value: name},
@@ -140,6 +141,9 @@ func (s store) putRaw(name, format, data string) {
 	}
 	if format != "" {
 		item["format"] = &types.AttributeValueMemberN{Value: format}
+	}
+	for _, at := range expires {
+		item["expires"] = &types.AttributeValueMemberN{Value: strconv.FormatInt(at.Unix(), 10)}
 	}
 	_, err := s.api.DynamoDB().PutItem(s.Context(), &dynamodb.PutItemInput{TableName: aws.String(ledger.Table), Item: item})
 	require.NoError(s, err)

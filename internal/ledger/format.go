@@ -70,17 +70,17 @@ func decode[T any](key Key, stored attributes, now time.Time) *Item[T] {
 	if len(stored) == 0 {
 		return item
 	}
-	if format := stored.number("format"); format != Format {
-		item.Err = fault.New(fault.Internal, "the ledger record %s %s has format version %d and this release reads "+
-			"version %d: install the release that wrote it, or a later one", key.Partition, key.Name, format, Format)
-		return item
-	}
 	if seconds := stored.number("expires"); seconds != 0 {
-		// DynamoDB removes expired items only within days.
+		// DynamoDB removes expired items only within days. It does so whatever their format.
 		if now.Unix() >= seconds {
 			return item
 		}
 		item.Expires = time.Unix(seconds, 0).UTC()
+	}
+	if format := stored.number("format"); format != Format {
+		item.Err = fault.New(fault.Internal, "the ledger record %s %s has format version %d and this release reads "+
+			"version %d: install the release that wrote it, or a later one", key.Partition, key.Name, format, Format)
+		return item
 	}
 	if err := json.Unmarshal([]byte(stored.text("data")), &item.Value); err != nil {
 		item.Err = fault.New(fault.Internal, "the ledger record %s %s is damaged (%v): restore it from the "+

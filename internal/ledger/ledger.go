@@ -40,7 +40,7 @@ type Item[T any] struct {
 	Value   T
 	// Found is true when Value was stored and has not expired.
 	Found bool
-	// Err is set, by Query alone, on an item that this release cannot read.
+	// Err is set, by Query and Browse alone, on an item that this release cannot read.
 	Err error
 }
 
@@ -183,8 +183,20 @@ func Query[T any](ctx context.Context, api *awsapi.Clients, page Page) ([]*Item[
 	return items, attributes(out.LastEvaluatedKey).text("sk"), nil
 }
 
-// All returns the unexpired items of a partition.
+// All returns the unexpired items of a partition. It fails on one that this release cannot read, which may be the very
+// item that the caller looks for.
 func All[T any](ctx context.Context, api *awsapi.Clients, partition string) ([]*Item[T], error) {
+	items, err := Browse[T](ctx, api, partition)
+	for _, item := range items {
+		if item.Err != nil {
+			return nil, item.Err
+		}
+	}
+	return items, err
+}
+
+// Browse is All for a caller that draws no conclusion from an item's absence. It returns the unreadable ones too.
+func Browse[T any](ctx context.Context, api *awsapi.Clients, partition string) ([]*Item[T], error) {
 	var all []*Item[T]
 	for page := (Page{Partition: partition}); ; {
 		items, next, err := Query[T](ctx, api, page)

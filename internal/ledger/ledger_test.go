@@ -200,10 +200,24 @@ func TestAnUnreadableItemDoesNotHideItsNeighbours(t *testing.T) {
 		s.putRaw("a", "2", "{}")
 		s.put("b", "sound", 0)
 
-		items, err := ledger.All[note](s.Context(), s.api, "notes")
+		items, err := ledger.Browse[note](s.Context(), s.api, "notes")
 		require.NoError(s, err)
 		require.Len(s, items, 2)
 		assert.ErrorContains(s, items[0].Err, "format version 2")
 		assert.Equal(s, s.get("b"), items[1])
+
+		_, err = ledger.All[note](s.Context(), s.api, "notes")
+		assert.ErrorContains(s, err, "notes a has format version 2")
+	})
+}
+
+func TestAnExpiredItemOfAnyFormatIsAbsent(t *testing.T) {
+	eachStore(t, func(s store) {
+		s.putRaw("a", "2", "{}", s.api.Clock.Now().Add(time.Hour))
+		s.pass(time.Hour)
+
+		items, err := ledger.All[note](s.Context(), s.api, "notes")
+		require.NoError(s, err)
+		assert.Empty(s, items)
 	})
 }

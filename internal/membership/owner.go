@@ -32,7 +32,7 @@ func ownerOf(ctx context.Context, api *awsapi.Clients, clusterName, provider str
 	if association.Value.Owns() {
 		return "belongs to " + association.Value.Owner.String(), nil
 	}
-	groups, err := ledger.All[resource.Record](ctx, api, resource.Partition("AutoScalingGroup"))
+	groups, err := ledger.Browse[resource.Record](ctx, api, resource.Partition("AutoScalingGroup"))
 	for _, group := range groups {
 		if group.Value.Owns() && group.Value.Model["CapacityProvider"] != nil && NameAfterGroup(group.Name) == provider {
 			return "belongs to " + group.Value.Owner.String(), nil

@@ -58,9 +58,6 @@ func (a *Account) checkUnused(ctx context.Context) error {
 			return fmt.Errorf("read the ledger: %w", err)
 		}
 		for _, item := range items {
-			if item.Err != nil {
-				return item.Err
-			}
 			if item.Value.Owns() || item.Value.Stage == resource.Claimed && !item.Value.Operation.Ended && !item.Value.Operation.Abandoned(time.Now()) {
 				left = append(left, fmt.Sprintf("  %s %s (%s)", name, item.Name, item.Value.Owner))
 			}

@@ -98,7 +98,7 @@ type Resource struct {
 
 // Resources returns the resources that have not been deleted or released, by type and identifier.
 func Resources(ctx context.Context, api *awsapi.Clients) ([]Resource, error) {
-	stored, err := ledger.All[Notes](ctx, api, notesPartition)
+	stored, err := ledger.Browse[Notes](ctx, api, notesPartition)
 	if err != nil {
 		return nil, awsapi.Explain(err)
 	}
@@ -108,7 +108,7 @@ func Resources(ctx context.Context, api *awsapi.Clients) ([]Resource, error) {
 	}
 	var resources []Resource
 	for _, name := range schema.Names() {
-		records, err := ledger.All[resource.Record](ctx, api, resource.Partition(name))
+		records, err := ledger.Browse[resource.Record](ctx, api, resource.Partition(name))
 		if err != nil {
 			return nil, awsapi.Explain(err)
 		}
