@@ -3,8 +3,6 @@ package autoscalinggroup
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -41,16 +39,12 @@ func (h *handler) create(ctx context.Context) (step.Result, error) {
 
 // createEmpty takes the settings from the update's input, whose fields have the same names as the create's.
 func (h *handler) createEmpty(ctx context.Context) error {
-	var in autoscaling.CreateAutoScalingGroupInput
-	settings, err := json.Marshal(h.Model.settings())
-	if err := errors.Join(err, json.Unmarshal(settings, &in)); err != nil {
-		return err
-	}
+	in := resource.Recast[autoscaling.CreateAutoScalingGroupInput](h.Model.settings())
 	mark := tags.Tag{Key: tags.Mark, Value: h.Record().Mark, PropagateAtLaunch: aws.Bool(false)}
 	all := append([]tags.Tag{mark}, h.wantedTags(nil).List()...)
 	in.AutoScalingGroupName, in.Tags = &h.name, group.Tags(h.name, all[:min(len(all), tagsPerCall)])
 	in.MinSize, in.DesiredCapacity, in.MaxSize = aws.Int32(0), aws.Int32(0), &h.Model.MaxSize
-	_, err = h.API.AutoScaling().CreateAutoScalingGroup(ctx, &in)
+	_, err := h.API.AutoScaling().CreateAutoScalingGroup(ctx, &in)
 	return err
 }
 

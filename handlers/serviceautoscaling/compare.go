@@ -1,7 +1,6 @@
 package serviceautoscaling
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,23 +8,9 @@ import (
 	"cfn-ecs-capacity/internal/resource"
 )
 
-// recast copies between types whose fields have the same names, such as a model and the SDK's input.
-func recast[To any](from any) To {
-	var to To
-	raw, err := json.Marshal(from)
-	if err == nil {
-		err = json.Unmarshal(raw, &to)
-	}
-	if err != nil {
-		// Both types are fixed at the call, so no input can cause this.
-		panic(fmt.Errorf("%T does not have the shape of %T: %w", from, to, err))
-	}
-	return to
-}
-
 // covers reports whether live has everything that want sets. No list in a policy or an alarm has an order.
 func covers(want, live any) bool {
-	return resource.Covers(sorted(recast[any](want)), sorted(recast[any](live)))
+	return resource.Covers(sorted(resource.Recast[any](want)), sorted(resource.Recast[any](live)))
 }
 
 func equal(a, b any) bool { return covers(a, b) && covers(b, a) }

@@ -13,6 +13,7 @@ import (
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/resource"
 )
 
 const (
@@ -82,7 +83,7 @@ func (t target) readPolicies(ctx context.Context, live *observed) error {
 			return err
 		}
 		for _, found := range page.ScalingPolicies {
-			live.Policies = append(live.Policies, recast[Policy](found))
+			live.Policies = append(live.Policies, resource.Recast[Policy](found))
 			live.arns[aws.ToString(found.PolicyName)] = aws.ToString(found.PolicyARN)
 		}
 	}
@@ -98,7 +99,7 @@ func (t target) readActions(ctx context.Context, live *observed) error {
 		if err != nil {
 			return err
 		}
-		live.ScheduledActions = append(live.ScheduledActions, recast[[]ScheduledAction](page.ScheduledActions)...)
+		live.ScheduledActions = append(live.ScheduledActions, resource.Recast[[]ScheduledAction](page.ScheduledActions)...)
 	}
 	return nil
 }
@@ -129,7 +130,7 @@ func (t target) readAlarms(ctx context.Context, live *observed) error {
 func (o *observed) addAlarm(name string, alarm cwtypes.MetricAlarm) {
 	o.alarms[name] = alarm
 	if policy := o.policy(name); policy != nil && aws.ToBool(alarm.ActionsEnabled) && slices.Contains(alarm.AlarmActions, o.arns[name]) {
-		policy.Alarm = recast[*Alarm](alarm)
+		policy.Alarm = resource.Recast[*Alarm](alarm)
 	}
 }
 
@@ -148,7 +149,7 @@ func (t target) register(ctx context.Context, least, most *int32, suspended *typ
 }
 
 func (t target) putPolicy(ctx context.Context, policy Policy) error {
-	in := recast[aas.PutScalingPolicyInput](policy)
+	in := resource.Recast[aas.PutScalingPolicyInput](policy)
 	in.ServiceNamespace, in.ScalableDimension, in.ResourceId = namespace, dimension, t.model.resourceID()
 	out, err := t.api.AppScaling().PutScalingPolicy(ctx, &in)
 	if err == nil {
@@ -158,7 +159,7 @@ func (t target) putPolicy(ctx context.Context, policy Policy) error {
 }
 
 func (t target) putAlarm(ctx context.Context, policy Policy) error {
-	in := recast[cloudwatch.PutMetricAlarmInput](policy.Alarm)
+	in := resource.Recast[cloudwatch.PutMetricAlarmInput](policy.Alarm)
 	in.AlarmName, in.ActionsEnabled = aws.String(t.model.alarmName(policy.PolicyName)), aws.Bool(true)
 	in.AlarmActions = []string{t.memo.Policies[policy.PolicyName]}
 	_, err := t.api.CloudWatch().PutMetricAlarm(ctx, &in)

@@ -3,6 +3,7 @@ package resource
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 
 	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/schema"
@@ -123,6 +124,16 @@ func Check(t Type, props map[string]any) []schema.Problem {
 // Problem returns a problem at a path, for a Definition's Check.
 func Problem(cause string, path ...string) schema.Problem {
 	return schema.Problem{Path: path, Cause: cause}
+}
+
+// Recast copies between types whose fields have the same names, such as a model and the SDK's input.
+func Recast[To any](from any) To {
+	var to To
+	if err := convert(from, &to); err != nil {
+		// Both types are fixed at the call, so no input can cause this.
+		panic(fmt.Errorf("%T does not have the shape of %T: %w", from, to, err))
+	}
+	return to
 }
 
 func convert(from, to any) error {

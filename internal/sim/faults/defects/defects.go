@@ -46,7 +46,7 @@ func All() []Defect {
 			Args: "-scenario ^lower-max-size-drains -fault kill -door registry -at SuspendProcesses", Symptom: "is left with .* suspended",
 		},
 		{
-			Name: "no-fence", What: "a Custom:: request goes on after its rollback has superseded it",
+			Name: "no-turns", What: "a Custom:: request goes on after its rollback has superseded it",
 			File: "internal/custom/turn.go",
 			Old:  "func (r *run) awaitTurn(ctx context.Context) (bool, error) {\n",
 			New:  "func (r *run) awaitTurn(ctx context.Context) (bool, error) {\nif r != nil { return true, nil }\n",
