@@ -32,8 +32,6 @@ func (t term) holdsFor(value types.AttributeValue) bool {
 		return value != nil
 	case "attribute_not_exists":
 		return value == nil
-	case "begins_with":
-		return ok && strings.HasPrefix(text(value), text(t.value))
 	case "<>":
 		return !ok || order != 0
 	}
@@ -47,7 +45,6 @@ var (
 	termForms = []*regexp.Regexp{
 		regexp.MustCompile(`^(?P<attribute>#?\w+)\s*(?P<operator>=|<>|<=?|>=?)\s*(?P<value>:\w+)$`),
 		regexp.MustCompile(`^(?P<operator>attribute_exists|attribute_not_exists)\s*\(\s*(?P<attribute>#?\w+)\s*\)(?P<value>)$`),
-		regexp.MustCompile(`^(?P<operator>begins_with)\s*\(\s*(?P<attribute>#?\w+)\s*,\s*(?P<value>:\w+)\s*\)$`),
 	}
 )
 
@@ -141,7 +138,7 @@ func (p placeholders) resolve(operator, attribute, value string) (term, error) {
 	if t.value = p.values[value]; t.value == nil {
 		return t, invalid("An expression attribute value used in expression is not defined; attribute value: %s", value)
 	}
-	if _, ok := compare(t.value, t.value); !ok || operator == "begins_with" && text(t.value) == "" {
+	if _, ok := compare(t.value, t.value); !ok {
 		return t, cloud.NotModelled("%s with the value given as %s", operator, value)
 	}
 	return t, nil

@@ -122,12 +122,11 @@ func TestQueriesPageByCountAndBySize(t *testing.T) {
 		f.put(item(fmt.Sprint("big#", i), "body", s(strings.Repeat("x", 300<<10))))
 	}
 	f.put(key("another"))
-	f.put(key("small"))
 	f.put(dynamo.Item{"pk": s("q"), "sk": s("big#9")})
 	pages := func(limit *int32) (pages []string) {
 		paginator := dynamodb.NewQueryPaginator(f, &dynamodb.QueryInput{
 			TableName: table, ConsistentRead: aws.Bool(true), Limit: limit,
-			KeyConditionExpression:   aws.String("#p = :p AND begins_with(sk, :s)"),
+			KeyConditionExpression:   aws.String("#p = :p AND sk > :s"),
 			ExpressionAttributeNames: map[string]string{"#p": "pk"}, ExpressionAttributeValues: dynamo.Item{":p": s("p"), ":s": s("big#")},
 		})
 		for paginator.HasMorePages() {
