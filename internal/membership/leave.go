@@ -112,7 +112,7 @@ func (m *Membership) LeaveFrom(ctx context.Context, cursor *Cursor) (step.Result
 	case errors.Is(err, cluster.ErrInUse):
 		*cursor = Cursor{}
 		return step.Wait("ECS says that %s is in use, and no active service names it: a deleted service is still "+
-			"draining, or a standalone task runs on it", m.Provider).After(max(inUseGap, min(m.Elapsed()/8, time.Minute))), nil
+			"draining, or a task of no service or of a launch type runs on its hosts", m.Provider).After(max(inUseGap, min(m.Elapsed()/8, time.Minute))), nil
 	}
 	return result, err
 }
