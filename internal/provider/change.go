@@ -148,6 +148,8 @@ func Update(ctx context.Context, run *step.Run, spec Spec, earlier tags.Set) (st
 	switch {
 	case err != nil:
 		return step.Done, err
+	case live == nil && run.Elapsed() <= awsapi.Settle: // An adoption may have only just made it.
+		return step.Wait("the capacity provider %s does not show in ECS's reads yet", spec.Name), nil
 	case live == nil:
 		return step.Done, fault.Invalid("the capacity provider %s has been deleted outside the stack: replace this resource", spec.Name)
 	case live.UpdateStatus == types.CapacityProviderUpdateStatusUpdateInProgress:
