@@ -11,6 +11,7 @@ import (
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/resource"
 	"cfn-ecs-capacity/internal/service"
 )
 
@@ -79,8 +80,14 @@ func (h *strategy) place(ctx context.Context) error {
 		return nil
 	}
 	s, err := h.find(ctx)
-	if err != nil || s.OnFargate() || samePlacements(placementsOf(s), want) {
+	if err != nil || s.OnFargate() {
 		return err
+	}
+	if samePlacements(placementsOf(s), want) {
+		if h.Memo.Placed != nil {
+			h.Memo.Placed.After = want // It may hold rules that ECS refused, which would hide that these are ours.
+		}
+		return nil
 	}
 	if h.Memo.Placed == nil {
 		h.Memo.Placed = &placed{Before: placementsOf(s)}
@@ -90,6 +97,14 @@ func (h *strategy) place(ctx context.Context) error {
 		return err
 	}
 	return h.writePlacement(ctx, s, want)
+}
+
+// forgetDroppedPlacement runs as an update begins. Rules that the template had let go of have become the service's own,
+// and are what a rollback returns to.
+func (h *strategy) forgetDroppedPlacement() {
+	if h.Action == resource.Update && h.Previous.PlacementStrategies == nil && h.Model.PlacementStrategies != nil {
+		h.Memo.Placed = nil
+	}
 }
 
 // restorePlacement puts back the service's own placement strategies, unless someone has changed ours since.

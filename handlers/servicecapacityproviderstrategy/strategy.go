@@ -100,6 +100,7 @@ func (h *strategy) moveOf(s *service.Service, target cluster.Strategy) *service.
 func (h *strategy) check(ctx context.Context) (step.Result, error) {
 	if !h.Reverting() {
 		h.Memo.Earlier = h.Memo.Target
+		h.forgetDroppedPlacement()
 	}
 	s, err := h.find(ctx)
 	if err != nil {
