@@ -72,8 +72,10 @@ func (h *handler) warmInstances(ctx context.Context, g *group.Live) ([]types.Ins
 	return warm, nil
 }
 
+var atRestInWarmPool = []types.LifecycleState{types.LifecycleStateWarmedStopped, types.LifecycleStateWarmedHibernated}
+
 // removeWarmPool deletes the pool, which terminates its instances. Without ECS_WARM_POOLS_CHECK a running one joins the
-// cluster and takes tasks, so any that has joined is drained first.
+// cluster and takes tasks, so any that runs or has joined is drained first.
 func (h *handler) removeWarmPool(ctx context.Context, g *group.Live) (step.Result, error) {
 	if pool := g.WarmPoolConfiguration; pool == nil || pool.Status == types.WarmPoolStatusPendingDelete || g.Deleting() {
 		return step.Done, nil
@@ -92,7 +94,9 @@ func (h *handler) removeWarmPool(ctx context.Context, g *group.Live) (step.Resul
 	if err != nil {
 		return step.Done, err
 	}
-	h.Memo.Drain.Add(h.Now(), slices.DeleteFunc(group.IDs(warm), func(id string) bool { return joined[id] == nil })...)
+	h.Memo.Drain.Add(h.Now(), group.IDs(slices.DeleteFunc(warm, func(i types.Instance) bool {
+		return joined[*i.InstanceId] == nil && slices.Contains(atRestInWarmPool, i.LifecycleState)
+	}))...)
 	if err := h.includeWarmPool(ctx, g); err != nil {
 		return step.Done, err
 	}

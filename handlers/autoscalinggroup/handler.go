@@ -25,6 +25,8 @@ type Memo struct {
 	Drain      hosts.State     `json:"drain,omitzero"`
 	Sizing     *sizing         `json:"sizing,omitempty"`
 	Retyped    *retyped        `json:"retyped,omitempty"`
+	// Rezoned says that the group's zones have changed since an update last succeeded.
+	Rezoned bool `json:"rezoned,omitempty"`
 }
 
 type handler struct {

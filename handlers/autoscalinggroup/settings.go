@@ -138,10 +138,18 @@ func (h *handler) configure(ctx context.Context, g *group.Live) (step.Result, er
 
 // beforeLaunchChange keeps Auto Scaling from replacing hosts on its own account, undrained, when their zones change.
 func (h *handler) beforeLaunchChange(ctx context.Context, g *group.Live) error {
-	if h.Action != resource.Update || !h.launchChanged() || !*h.Model.rolling().Enabled || len(g.Members()) == 0 {
+	live := settingsOf(g)
+	rezones := differs(h.Model.VPCZoneIdentifier, live.VPCZoneIdentifier) || differs(h.Model.AvailabilityZones, live.AvailabilityZones)
+	if h.Action != resource.Update || !rezones && !h.launchChanged() || !*h.Model.rolling().Enabled || len(g.Members()) == 0 {
 		return nil
 	}
+	h.Memo.Rezoned = h.Memo.Rezoned || rezones
 	return h.Memo.Hold.Suspend(ctx, h.Run, g, group.Rebalance)
+}
+
+// differs reports whether a list is declared, and has other members than the live one.
+func differs(declared, live []string) bool {
+	return len(declared) > 0 && !slices.Equal(slices.Sorted(slices.Values(declared)), slices.Sorted(slices.Values(live)))
 }
 
 // launchChanged reports whether the template has changed what new hosts are made from, or where.

@@ -52,7 +52,7 @@ func (h *handler) settle(ctx context.Context, g *group.Live) (step.Result, error
 		}
 	}
 	if err = h.Memo.Hold.Release(ctx, h.API, g, minimum, maximum, desired); err == nil {
-		h.Memo.Sizing = nil
+		h.Memo.Sizing, h.Memo.Rezoned = nil, false
 	}
 	return step.Done, err
 }

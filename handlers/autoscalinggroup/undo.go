@@ -40,6 +40,7 @@ func (h *handler) removeAdded(ctx context.Context) (step.Result, error) {
 
 // putBack ends the hold after a failure. It never writes a size below the number of hosts, which would make Auto
 // Scaling terminate some; a maximum that must stay raised for that reason stays held, for the next update to put back.
+// So does rebalancing after a change of zones, which would replace unprotected hosts undrained with ones that have failed.
 func (h *handler) putBack(ctx context.Context) (step.Result, error) {
 	if result, err := h.reactivate(ctx); err != nil || result.Waiting() || !h.Memo.Hold.Active() {
 		return result, err
@@ -56,7 +57,11 @@ func (h *handler) putBack(ctx context.Context) (step.Result, error) {
 				size, desired = floor, &floor
 			}
 		}
-		if err := hold.Release(ctx, h.API, g, min(minimum, max(maximum, size)), max(maximum, size), desired); err != nil {
+		var keep []string
+		if h.Memo.Rezoned && len(g.WithProtection(false)) > 0 {
+			keep = []string{group.Rebalance}
+		}
+		if err := hold.Release(ctx, h.API, g, min(minimum, max(maximum, size)), max(maximum, size), desired, keep...); err != nil {
 			return step.Done, group.Raced(err)
 		}
 		if size > maximum {

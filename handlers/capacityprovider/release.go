@@ -15,6 +15,9 @@ import (
 	"cfn-ecs-capacity/internal/step"
 )
 
+// scaleInWait is the time that Auto Scaling gets to take the unprotected hosts that a group has too many.
+const scaleInWait = 2 * time.Minute
+
 // withGroup runs do under the group's lease. g is nil when the provider's group is gone.
 func (h *handler) withGroup(ctx context.Context, do func(g *group.Live) (step.Result, error)) (step.Result, error) {
 	name := awsapi.Name(h.Memo.Group)
@@ -113,6 +116,14 @@ func (h *handler) undoRepair(ctx context.Context) (step.Result, error) {
 	}
 	return h.withGroup(ctx, func(g *group.Live) (step.Result, error) {
 		if g == nil {
+			return step.Done, nil
+		}
+		// Managed scaling does not count tasks of a launch type, so it may have lowered the desired capacity under busy hosts.
+		if surplus := group.Count(g.Serving()) - g.Desired; surplus > 0 {
+			if h.Elapsed() < min(scaleInWait, h.Model.Drain.Timeout()/2) {
+				return step.Wait("the group %s has %d more hosts than it desires", g.Name, surplus), nil
+			}
+			h.API.Log.WarnContext(ctx, "hosts keep their scale-in protection: without it Auto Scaling would terminate some", "group", g.Name)
 			return step.Done, nil
 		}
 		ours := slices.DeleteFunc(g.WithProtection(true), func(i types.Instance) bool { return !slices.Contains(h.Memo.Protected, *i.InstanceId) })

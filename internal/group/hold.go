@@ -105,9 +105,9 @@ func (h *Hold) Suspend(ctx context.Context, run *step.Run, g *Live, processes ..
 	return err
 }
 
-// Release gives the group its final bounds, and its desired capacity if one is given, and resumes its processes. A
-// bound that was not held and is already right is not written.
-func (h *Hold) Release(ctx context.Context, api *awsapi.Clients, g *Live, minimum, maximum int32, desired *int32) error {
+// Release gives the group its final bounds, and its desired capacity if one is given, and resumes its processes but
+// for those to keep. A bound that was not held and is already right is not written.
+func (h *Hold) Release(ctx context.Context, api *awsapi.Clients, g *Live, minimum, maximum int32, desired *int32, keep ...string) error {
 	in := &autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: &g.Name, DesiredCapacity: desired}
 	if h.Min != nil || minimum != g.Min {
 		in.MinSize = &minimum
@@ -120,13 +120,14 @@ func (h *Hold) Release(ctx context.Context, api *awsapi.Clients, g *Live, minimu
 			return err
 		}
 	}
-	if len(h.Suspended) > 0 {
-		_, err := api.AutoScaling().ResumeProcesses(ctx, &autoscaling.ResumeProcessesInput{AutoScalingGroupName: &g.Name, ScalingProcesses: h.Suspended})
+	resume := slices.DeleteFunc(slices.Clone(h.Suspended), func(process string) bool { return slices.Contains(keep, process) })
+	if len(resume) > 0 {
+		_, err := api.AutoScaling().ResumeProcesses(ctx, &autoscaling.ResumeProcessesInput{AutoScalingGroupName: &g.Name, ScalingProcesses: resume})
 		if err := awsapi.Tolerate(err, fault.NotFound); err != nil {
 			return err
 		}
 	}
-	*h = Hold{}
+	*h = Hold{Suspended: slices.DeleteFunc(h.Suspended, func(process string) bool { return slices.Contains(resume, process) })}
 	return nil
 }
 

@@ -23,6 +23,7 @@ func (d *Drain) cordon(ctx context.Context, p *pass) error {
 		e := d.State.Hosts[host.ID]
 		e.Flags, e.Had = e.Flags|drained, max(e.Had, host.Load())
 	}
+	d.State.Closed = d.State.moment(d.Now())
 	if err := d.Save(ctx); err != nil {
 		return err
 	}
@@ -32,7 +33,8 @@ func (d *Drain) cordon(ctx context.Context, p *pass) error {
 			p.unfinished = true
 			break
 		}
-		if err := d.setStatus(ctx, batch, types.ContainerInstanceStatusDraining); err != nil {
+		err := d.setStatus(ctx, batch, types.ContainerInstanceStatusDraining)
+		if d.State.Closed = d.State.moment(d.Now()); err != nil {
 			return err
 		}
 	}

@@ -67,7 +67,7 @@ func (d *Drain) Advance(ctx context.Context, g *group.Live) (step.Result, error)
 			return step.Done, err
 		}
 	}
-	if !d.State.Draining() || d.Release && len(p.staying) == 0 {
+	if !d.State.Draining() || d.Release && d.State.allReleased() {
 		return step.Done, nil
 	}
 	return d.report(ctx, p)

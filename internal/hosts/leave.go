@@ -29,7 +29,7 @@ func (d *Drain) seeOut(ctx context.Context, p *pass) error {
 	for _, id := range d.State.IDs() {
 		e, instance := d.State.Hosts[id], p.group.Instance(id)
 		switch {
-		case d.inDoubt(p.group, id) || d.Release && e.Left != 0:
+		case d.inDoubt(p.group, id) || d.Release && e.Flags&released != 0:
 		case instance != nil && !group.Leaving(*instance):
 			e.Left, p.staying = 0, append(p.staying, id)
 		case e.Left == 0:
@@ -109,7 +109,8 @@ func (d *Drain) unprotect(ctx context.Context, p *pass, instances []astypes.Inst
 		return err
 	}
 	for _, id := range group.IDs(instances) {
-		d.State.Hosts[id].Left = d.State.moment(d.Now())
+		e := d.State.Hosts[id]
+		e.Left, e.Flags = d.State.moment(d.Now()), e.Flags|released
 	}
 	return nil
 }

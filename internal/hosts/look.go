@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
+	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/service"
 )
 
@@ -142,9 +143,14 @@ func (d *Drain) judge(ctx context.Context, p *pass, host *Host, started time.Tim
 func (d *Drain) foundEmpty(p *pass, id string, started time.Time) {
 	if e := d.State.Hosts[id]; e.Empty == 0 {
 		e.Empty = d.State.moment(d.Now())
-	} else if d.State.age(e.Empty, started) >= confirmAfter {
+	} else if d.State.age(e.Empty, started) >= confirmAfter && d.unsettledFor(started) <= 0 {
 		p.empty = append(p.empty, id)
 	}
+}
+
+// unsettledFor is how long reads may still miss a task that was placed just before its host was closed.
+func (d *Drain) unsettledFor(now time.Time) time.Duration {
+	return awsapi.Settle - d.State.age(d.State.Closed, now)
 }
 
 // work returns the tasks that are not daemons.

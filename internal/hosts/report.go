@@ -28,7 +28,7 @@ func (d *Drain) report(ctx context.Context, p *pass) (step.Result, error) {
 	case p.unfinished && !d.Expired():
 		return step.More("%s", left), nil
 	case len(held) == 0:
-		return step.More("%s; making sure that %s is empty", left, p.staying[0]).After(confirmAfter + time.Second), nil
+		return step.More("%s; making sure that %s is empty", left, p.staying[0]).After(max(confirmAfter+time.Second, d.unsettledFor(d.Now()))), nil
 	}
 	id := slices.MaxFunc(held, func(a, b string) int { return p.load(a) - p.load(b) })
 	cause, err := d.holdUp(ctx, p, id)

@@ -40,6 +40,8 @@ type State struct {
 	Epoch int64 `json:"epoch,omitempty"`
 	// Hosts holds the instances that are leaving, by id.
 	Hosts map[string]*entry `json:"hosts,omitempty"`
+	// Closed is when a host was last added or set to DRAINING.
+	Closed moment `json:"closed,omitempty"`
 	// Clusters holds the names that entries refer to.
 	Clusters []string `json:"clusters,omitempty"`
 	// Search is the search through all clusters that is under way.
@@ -79,6 +81,11 @@ const (
 	unprotected
 	// escorted: ECS will not see it out, because it had tasks or no agent when it was terminated.
 	escorted
+	// released: it was found empty in a drain that leaves its hosts in the group.
+	released
+	// seeking and sought: its agent is disconnected, and a search for another registration has begun, and has ended.
+	seeking
+	sought
 )
 
 type search struct {
@@ -88,6 +95,10 @@ type search struct {
 
 // Draining reports whether any host is on its way out.
 func (s *State) Draining() bool { return len(s.Hosts) > 0 }
+
+func (s *State) allReleased() bool {
+	return !slices.ContainsFunc(s.IDs(), func(id string) bool { return s.Hosts[id].Flags&released == 0 })
+}
 
 // IDs returns the instances that are on their way out, sorted.
 func (s *State) IDs() []string { return slices.Sorted(maps.Keys(s.Hosts)) }
@@ -99,7 +110,7 @@ func (s *State) Add(now time.Time, ids ...string) {
 	}
 	for _, id := range ids {
 		if s.Hosts[id] == nil {
-			s.Hosts[id] = &entry{}
+			s.Hosts[id], s.Closed = &entry{}, s.moment(now)
 		}
 	}
 }

@@ -3,6 +3,7 @@ package hosts
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -15,24 +16,30 @@ const joinGrace = 3 * time.Minute
 
 // search looks in every cluster for the instances that are not where they are expected. Wrong user data puts a host in
 // another cluster, and its tasks there count as much as any. An instance is empty once two searches have not found it.
+//
+// A registration without an agent may be one that the instance has left for another cluster, so it takes a search too.
 func (d *Drain) search(ctx context.Context, p *pass) error {
-	strangers := slices.DeleteFunc(slices.Clone(p.staying), func(id string) bool { return p.hosts[id] != nil })
 	s, started := &d.State.Search, d.Now()
-	if len(strangers) == 0 {
+	missing := d.missing(p)
+	if len(missing) == 0 {
 		*s = search{}
 		return nil
 	}
-	now := d.State.moment(started)
-	for _, id := range strangers {
-		d.State.Hosts[id].Since = cmp.Or(d.State.Hosts[id].Since, now)
-	}
-	s.Started = cmp.Or(s.Started, now)
-	strangers, err := d.searchClusters(ctx, p, strangers)
+	s.Started = cmp.Or(s.Started, d.State.moment(started))
+	missing, err := d.searchClusters(ctx, p, missing)
 	if err != nil || p.unfinished && s.After != "" {
 		return err
 	}
 	began := s.Started
 	*s = search{}
+	var strangers []string
+	for _, id := range missing {
+		if p.hosts[id] == nil {
+			strangers = append(strangers, id)
+		} else {
+			d.State.Hosts[id].Flags |= sought
+		}
+	}
 	machines, err := group.Machines(ctx, d.API, strangers)
 	if err != nil {
 		return err
@@ -49,6 +56,24 @@ func (d *Drain) search(ctx context.Context, p *pass) error {
 		}
 	}
 	return nil
+}
+
+// missing returns the instances to search for, and takes them out of those that may go.
+func (d *Drain) missing(p *pass) (ids []string) {
+	for _, id := range p.staying {
+		switch e, host := d.State.Hosts[id], p.hosts[id]; {
+		case host == nil:
+			e.Since, ids = cmp.Or(e.Since, d.State.moment(d.Now())), append(ids, id)
+		case host.AgentConnected:
+			e.Flags &^= seeking | sought
+		case e.Flags&sought == 0:
+			p.empty = slices.DeleteFunc(p.empty, func(empty string) bool { return empty == id })
+			if d.State.Search.After == "" || e.Flags&seeking != 0 { // A search under way has passed some clusters.
+				e.Flags, ids = e.Flags|seeking, append(ids, id)
+			}
+		}
+	}
+	return ids
 }
 
 // searchClusters goes on with the search, and returns the instances that it has not found. Search.After is "" again
@@ -68,6 +93,7 @@ func (d *Drain) searchClusters(ctx context.Context, p *pass, strangers []string)
 		if err != nil {
 			return nil, err
 		}
+		maps.DeleteFunc(found, func(id string, host *Host) bool { return p.hosts[id] != nil && !host.AgentConnected })
 		for id := range found {
 			e := d.State.Hosts[id]
 			e.Cluster, e.Empty, e.Since, p.unfinished = d.State.clusterIndex(name), 0, 0, true

@@ -32,6 +32,8 @@ type Image struct {
 	LaunchError string
 	// DaemonFails makes daemon tasks fail to start on its hosts.
 	DaemonFails bool
+	// JoinsWhileWarm lets its hosts register from a running warm pool, as an agent does without ECS_WARM_POOLS_CHECK.
+	JoinsWhileWarm bool
 }
 
 // SetImage sets how instances of an image id behave from now on.
@@ -87,6 +89,17 @@ func (w *World) SetAgentConnected(instanceID string, connected bool) error {
 		return fmt.Errorf("%s is not a running container instance", instanceID)
 	}
 	in.host.setConnected(connected)
+	return nil
+}
+
+// MoveAgent restarts an idle instance's agent, without its state, in another cluster. The first registration stays behind.
+func (w *World) MoveAgent(instanceID, cluster string) error {
+	if err := w.SetAgentConnected(instanceID, false); err != nil {
+		return err
+	}
+	in := w.instances.byName[instanceID]
+	in.host, in.agent.cluster = nil, cluster
+	in.join()
 	return nil
 }
 

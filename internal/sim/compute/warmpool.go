@@ -20,13 +20,15 @@ func (in *instance) warmed() bool {
 	return in.cur.warm && !in.pending() && (in.cur.power == powerStopped || in.cur.power == powerRunning)
 }
 
-// settleInWarmPool does not join the cluster, as if the agent had ECS_WARM_POOLS_CHECK
+// settleInWarmPool does not join the cluster unless the image says so, as if the agent had ECS_WARM_POOLS_CHECK
 // (ECS Developer Guide, "Configuring pre-initialized instances for your Amazon ECS Auto Scaling group").
 func (in *instance) settleInWarmPool() {
 	state := in.edit(in.w)
 	state.lifecycle = astypes.LifecycleState(in.group.cur.spec.WarmPoolConfiguration.PoolState)
 	if state.lifecycle != astypes.LifecycleState(astypes.WarmPoolStateRunning) {
 		state.power = powerStopped
+	} else if in.w.levers.images[in.image].JoinsWhileWarm {
+		in.w.after(in.w.lat.AgentRegister, in.join)
 	}
 	in.activity.finish(astypes.ScalingActivityStatusCodeSuccessful, "")
 	in.group.wake()

@@ -1,6 +1,8 @@
 package scenario
 
 import (
+	"time"
+
 	"github.com/stretchr/testify/assert"
 
 	"cfn-ecs-capacity/internal/sim/stack"
@@ -13,6 +15,7 @@ func reversalScenarios() []Scenario {
 		{Name: "rollback-does-not-finish-the-roll-that-failed", Body: rollbackLeavesOlderHosts},
 		{Name: "rolled-back-provider-leaves-a-serving-group-alone", Body: providerRollbackDrainsNothing},
 		{Name: "roll-keeps-busy-hosts-above-the-desired-capacity", Body: rollKeepsExcess},
+		{Name: "rolled-back-provider-keeps-hosts-that-scaling-gave-up", Body: providerRollbackKeepsSurplus},
 	}
 }
 
@@ -72,4 +75,19 @@ func rollKeepsExcess(t T, w *World) {
 	w.Update("shop", base.withImage("ami-2"))
 	assert.Equal(t, map[string]int{"ami-2": 4}, w.images("hosts"))
 	assert.Equal(t, sizes, w.sizes("hosts"))
+}
+
+// Managed scaling does not count the tasks of a launch type, and takes the desired capacity from three to one.
+func providerRollbackKeepsSurplus(t T, w *World) {
+	platform := join(cluster(), nativeGroup("Hosts", 3)).Set("Hosts", "MinSize: 1, DesiredCapacity: 3")
+	w.Create("platform", platform)
+	w.Update("platform", platform.Set("Hosts", "NewInstancesProtectedFromScaleIn: true"))
+	w.unprotectAtEnd("hosts")
+	w.Create("app", ec2Service("Web", 3).oneToAHost("Web"))
+
+	w.Begin()
+	w.Runner.FailNext("team", "Later", 25*time.Minute)
+	w.Fails(w.TryCreate("team", join(providerAlone(), association("Place", "!Ref Provider"), later("Place"))), stack.RollbackComplete)
+	w.Pass(5 * time.Minute)
+	assert.Equal(t, map[string]int{"hosts": 3}, w.tasksByGroup("web"))
 }

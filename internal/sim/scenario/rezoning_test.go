@@ -1,0 +1,71 @@
+package scenario
+
+import (
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cfn-ecs-capacity/internal/sim"
+	"cfn-ecs-capacity/internal/sim/cloud"
+	"cfn-ecs-capacity/internal/sim/compute"
+	"cfn-ecs-capacity/internal/sim/stack"
+)
+
+// Rebalancing terminates unprotected hosts without a drain, so the standing check on killed tasks decides these.
+func onUnprotectedHosts(t *testing.T, body func(T, *World, Template)) {
+	t.Helper()
+	t.Parallel()
+	judge(t, "seed 1", Run(Scenario{Body: func(t T, w *World) {
+		base := join(cluster(), group("Hosts", 2)).Set("Hosts", "NewInstancesProtectedFromScaleIn: false, Readiness: {TimeoutMinutes: 5}")
+		w.Create("platform", base)
+		w.Create("app", ec2Service("Web", 2).oneToAHost("Web"))
+		body(t, w, base)
+	}}, Options{Account: sim.Options{Seed: 1, SkipWire: true}}))
+}
+
+func TestAFailedChangeOfZonesDoesNotLetRebalancingFinishIt(t *testing.T) {
+	onUnprotectedHosts(t, func(t T, w *World, base Template) {
+		w.Compute.SetImage("ami-2", compute.Image{NeverJoins: true})
+		hosts := w.hostIDs("hosts")
+
+		w.Begin()
+		allow := w.Gateway.Intercept(func(c *cloud.Call) (fault cloud.Fault) {
+			if c.Principal.Product && c.Service == "autoscaling" && w.Runner.Stack("platform").Status == stack.UpdateRollbackInProgress {
+				fault = cloud.Fault{Kind: cloud.FailBefore, Err: cloud.Errorf("AccessDenied", "a policy has changed")}
+			}
+			return fault
+		})
+		w.Fails(w.TryUpdate("platform", base.withImage("ami-2").Set("Hosts", "VPCZoneIdentifier: [subnet-3]")), stack.UpdateRollbackFailed)
+		w.Pass(30 * time.Minute)
+		allow()
+		require.Equal(t, stack.UpdateRollbackComplete, w.Runner.ContinueRollback("platform").Status)
+		assert.Equal(t, hosts, w.hostIDs("hosts"))
+	})
+}
+
+func TestZonesThatWereChangedByHandGoBackThroughADrain(t *testing.T) {
+	onUnprotectedHosts(t, func(t T, w *World, base Template) {
+		byHand[autoscaling.UpdateAutoScalingGroupOutput](w, &autoscaling.UpdateAutoScalingGroupInput{
+			AutoScalingGroupName: new("hosts"), VPCZoneIdentifier: new("subnet-3"),
+		})
+		w.Pass(30 * time.Minute)
+		w.Compute.ResetStats()
+
+		w.Begin()
+		// The update is held up between changing the zones and beginning its roll.
+		var changed time.Time
+		w.Gateway.Intercept(func(c *cloud.Call) (fault cloud.Fault) {
+			if c.Principal.Product && !changed.IsZero() && c.Service == "autoscaling" && c.At.Sub(changed) < 5*time.Minute {
+				fault.Kind = cloud.Throttle
+			} else if changed.IsZero() && c.Operation == "UpdateAutoScalingGroup" {
+				changed = c.At
+			}
+			return fault
+		})
+		w.Update("platform", base.withTeamTag("a"))
+		assert.NotZero(t, changed)
+	})
+}
