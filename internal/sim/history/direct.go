@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"strings"
 	"time"
 
@@ -68,7 +69,7 @@ func (w *world) abandon(t *team, d dice) {
 		map[string]any{"MinSize": 0, "DesiredCapacity": 0, "MaxSize": 1},
 		map[string]any{"VPCZoneIdentifier": []any{"subnet-4"}},
 	))
-	t.edited = true
+	t.edited, t.rezoned = true, t.rezoned || !reflect.DeepEqual(req.Properties["VPCZoneIdentifier"], req.Previous["VPCZoneIdentifier"])
 	response := w.drive(req, roll(&d, 1, 2, 4, 8, 16, 32))
 	w.logf("%s walks away from an update of its group: %s %s", t.name, response.Status, response.Message)
 	w.pass(roll(&d, 0, 30*time.Minute))

@@ -113,7 +113,7 @@ func (w *world) checkNothingHeld() {
 	for _, name := range w.Compute.Groups() {
 		g := w.describeGroup(name)
 		for _, p := range g.SuspendedProcesses {
-			if *p.ProcessName != group.Rebalance || !slices.Contains(w.marks.suspended, *g.AutoScalingGroupARN) {
+			if *p.ProcessName != group.Rebalance || !slices.Contains(w.marks.suspended, *g.AutoScalingGroupARN) && !w.halfRezoned(g) {
 				w.broken(NothingHeld, "%s has %s suspended", name, *p.ProcessName)
 			}
 		}
@@ -125,6 +125,13 @@ func (w *world) checkNothingHeld() {
 			}
 		}
 	}
+}
+
+// halfRezoned reports whether an update that was never rolled back may have changed the group's zones. Rebalancing then
+// stays suspended.
+func (w *world) halfRezoned(g *astypes.AutoScalingGroup) bool {
+	t := w.team(teamOf(*g.AutoScalingGroupName))
+	return t != nil && (t.rezoned || w.status(t) == stack.UpdateRollbackFailed)
 }
 
 func (w *world) checkDrift() {

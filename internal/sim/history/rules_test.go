@@ -89,3 +89,24 @@ func TestTheRulesCatchAMisdeed(t *testing.T) {
 		})
 	}
 }
+
+func TestNeitherTheTemplateNorAutoScalingExcusesEveryKill(t *testing.T) {
+	const lenient = 242235
+	n := newDesign("ant", lenient)
+	require.True(t, n.OnTimeout == "TERMINATE" && !n.Protected && !n.Hooked)
+	h := History{Steps: []Step{{0, "create", "ant", lenient}, {40 * time.Minute, "doom", "bee", 0}}}
+	for name, do := range map[string]func(*world){
+		"terminating before any deadline": misdeeds()["terminating a busy host"].do,
+		"leaving new zones to rebalancing": func(w *world) {
+			misbehave[autoscaling.UpdateAutoScalingGroupOutput](w, &autoscaling.UpdateAutoScalingGroupInput{
+				AutoScalingGroupName: new("ant-1"), VPCZoneIdentifier: new("subnet-3"),
+			})
+		},
+	} {
+		w := newWorld(h, false)
+		w.Loop.After(15*time.Minute, func() { do(w) })
+		breach := w.play(h).Breach
+		require.NotNil(t, breach, name)
+		assert.Equal(t, NoTaskKilled, breach.Rule, "%s: %s", name, breach.Detail)
+	}
+}

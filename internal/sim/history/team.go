@@ -33,6 +33,8 @@ type team struct {
 	unprovided bool
 	// edited says that the group may differ from the template through no fault of the handlers.
 	edited bool
+	// rezoned says that an abandoned update has changed the group's zones.
+	rezoned bool
 }
 
 // queue has the team do a job after those that it already has.
@@ -73,7 +75,7 @@ func (w *world) create(t *team, n design) {
 		w.remove(t)
 	}
 	if w.runner.Stack(t.name) == nil && len(t.leaked) == 0 {
-		t.edited, t.unprovided = false, false
+		t.edited, t.unprovided, t.rezoned = false, false, false
 		w.deploy(t, n, w.runner.StartCreate)
 	}
 }

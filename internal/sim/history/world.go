@@ -48,6 +48,7 @@ type world struct {
 	teams  []*team
 	storms []storm
 	marks  marks
+	drains []drain
 	// platform is the account before the first step, and places each cluster's list as last seen.
 	platform sim.Snapshot
 	places   map[string]map[string]place
