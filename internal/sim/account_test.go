@@ -33,7 +33,9 @@ func newAccount(t *testing.T, o sim.Options) *sim.Account {
 // every call with its time and outcome.
 func story(t *testing.T, a *sim.Account) (middle sim.Snapshot, calls []string) {
 	t.Helper()
-	a.Gateway.Observe(func(c *cloud.Call, _ any, err error) { calls = append(calls, fmt.Sprint(c.At, c.Action(), c.Lag, err)) })
+	a.Gateway.Observe(func(c *cloud.Call, _ any, err error) {
+		calls = append(calls, fmt.Sprint(c.At, c.Action(), c.Lag(), err))
+	})
 	settle := func(_ any, err error) {
 		t.Helper()
 		require.NoError(t, err)

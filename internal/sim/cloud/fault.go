@@ -24,7 +24,7 @@ const (
 	KillAfter
 	// Throttle answers as an empty rate-limit bucket does.
 	Throttle
-	// StaleRead makes a call lag by Fault.Delay, or else by Gateway.MaxLag. See Call.Stale and Call.WriteLag.
+	// StaleRead makes a call lag by Fault.Delay, or else by Gateway.MaxLag. See Call.Lag and Call.WriteLag.
 	StaleRead
 	// PauseBefore freezes the caller for Fault.Delay before it sends the request.
 	PauseBefore
@@ -126,7 +126,7 @@ func (g *Gateway) arrive(op *operation, c *Call) (any, error) {
 	if lag := g.lagFor(c.Fault); c.Write {
 		c.WriteLag = lag
 	} else {
-		c.Lag, c.Stale = lag, lag > 0
+		c.lag = lag
 	}
 	return g.execute(op, c)
 }

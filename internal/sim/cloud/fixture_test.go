@@ -36,7 +36,7 @@ func newFixture(t *testing.T) *fixture {
 		return &ecs.CreateClusterOutput{}, nil
 	}, "ClusterName", "Tags")
 	cloud.Handle(f.Gateway, "ecs", "ListClusters", func(c *cloud.Call, _ *ecs.ListClustersInput) (*ecs.ListClustersOutput, error) {
-		return &ecs.ListClustersOutput{ClusterArns: []string{strconv.Itoa(f.past.Ago(c.At, c.Lag))}}, nil
+		return &ecs.ListClustersOutput{ClusterArns: []string{strconv.Itoa(f.past.Ago(c.At, c.Lag()))}}, nil
 	})
 	return f
 }

@@ -99,9 +99,9 @@ func TestSomeReadsAreStaleByDefaultAndTheSeedDecidesWhich(t *testing.T) {
 	lags := func(seed uint64) (lags []time.Duration) {
 		g := cloud.New(newFixture(t).Loop, seed)
 		cloud.Handle(g, "ecs", "ListClusters", func(c *cloud.Call, _ *ecs.ListClustersInput) (*ecs.ListClustersOutput, error) {
-			if c.Stale {
-				lags = append(lags, c.Lag)
-				assert.LessOrEqual(t, c.Lag, g.MaxLag)
+			if c.Lag() > 0 {
+				lags = append(lags, c.Lag())
+				assert.LessOrEqual(t, c.Lag(), g.MaxLag)
 			}
 			return &ecs.ListClustersOutput{ClusterArns: []string{""}}, nil
 		})

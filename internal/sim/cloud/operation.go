@@ -17,10 +17,6 @@ type Call struct {
 	Input any
 	// Write is false for an operation that only reads.
 	Write bool
-	// Stale asks the service to answer a read from its recent past: as of Lag before At, unless the service has
-	// a bound of its own.
-	Stale bool
-	Lag   time.Duration
 	// WriteLag is Lag for a write: what changed that recently may not have reached the part of AWS that checks it.
 	WriteLag time.Duration
 	// At is when the call reached the service. A hook sees when it was sent.
@@ -31,7 +27,18 @@ type Call struct {
 	Invocation *Invocation
 
 	gateway *Gateway
+	lag     time.Duration
+	mayLag  bool
 }
+
+// Lag is how long before At the state is that a service answers a read from, unless it has a bound of its own.
+func (c *Call) Lag() time.Duration {
+	c.mayLag = !c.Write
+	return c.lag
+}
+
+// MayLag reports whether the service has asked for the read's Lag, and so would answer it from the past.
+func (c *Call) MayLag() bool { return c.mayLag }
 
 // Action returns the call's IAM action, such as "ecs:ListTasks".
 func (c *Call) Action() string { return c.Service + ":" + c.Operation }

@@ -56,12 +56,13 @@ func (w *World) present() moment { return moment{w.now(), w.now()} }
 // moment returns what a call sees: the present, or for a stale read the recent past. AWS gives no bound (ECS
 // API Reference, RunTask). Ours is oldest, from Latencies, which a read reaches at the gateway's longest lag.
 func (w *World) moment(c *cloud.Call, oldest time.Duration) moment {
-	if !c.Stale {
+	lag := c.Lag()
+	if lag == 0 {
 		return w.present()
 	}
 	age := oldest
-	if c.Lag < w.gw.MaxLag {
-		age = time.Duration(float64(oldest) * float64(c.Lag) / float64(w.gw.MaxLag))
+	if lag < w.gw.MaxLag {
+		age = time.Duration(float64(oldest) * float64(lag) / float64(w.gw.MaxLag))
 	}
 	return moment{w.now().Add(-age), w.now().Add(-min(age, w.lat.StaleTasks))}
 }

@@ -121,3 +121,6 @@ func (s *service) noteHealth(lost bool) {
 		health[s.key] = now
 	}
 }
+
+// Launched counts every instance that there has been, whatever ResetStats has done.
+func (w *World) Launched() int { return len(w.instances.all) }

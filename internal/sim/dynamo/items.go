@@ -108,7 +108,7 @@ func lagOf(c *cloud.Call, consistent *bool) time.Duration {
 	if aws.ToBool(consistent) {
 		return 0
 	}
-	return max(c.Lag, replicaLag)
+	return max(c.Lag(), replicaLag)
 }
 
 func (s *Service) getItem(c *cloud.Call, in *dynamodb.GetItemInput) (*dynamodb.GetItemOutput, error) {

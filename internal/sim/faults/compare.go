@@ -58,7 +58,7 @@ func (o outcome) stuckOnNativeGroup() bool {
 // thereAndBack is the work of a whole update and of undoing it: a launch for each termination, and the reverse.
 func thereAndBack(clean work) work {
 	hosts := clean[launches] + clean[terminations]
-	return work{launches: hosts, terminations: hosts, deployments: 2 * clean[deployments]}
+	return work{launches: hosts, terminations: hosts, deployments: 2 * clean[deployments], setUpLaunches: clean[setUpLaunches]}
 }
 
 func unfinished(o outcome) []string {

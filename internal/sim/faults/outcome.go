@@ -39,12 +39,15 @@ type outcome struct {
 // work counts what disturbs a user, by name.
 type work map[string]int
 
-// Launches and terminations count from the end of the set-up until the account is at rest, whoever caused them.
-// Deployments are those that this project starts, in the set-up and the teardown too.
+// Launches and terminations count from the end of the set-up until the account is at rest, whoever caused them. An extra
+// host in the set-up or the teardown shows as a launch there. Deployments are those that this project starts, anywhere.
 const (
 	launches     = "launches"
 	terminations = "terminations"
 	deployments  = "deployments"
+
+	setUpLaunches    = "launches in the set-up"
+	tearDownLaunches = "launches in the teardown"
 )
 
 func startsDeployment(c *cloud.Call) bool {

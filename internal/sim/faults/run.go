@@ -38,8 +38,9 @@ type run struct {
 	latest  *stack.Invocation
 	callers map[*cloud.Invocation]*stack.Invocation
 	// struck is the call that the fault struck, and retries how many of its retries are still to fail.
-	struck  *cloud.Call
-	retries int
+	struck         *cloud.Call
+	retries        int
+	struckTearDown bool
 	// updates counts the stack updates, and updateOf has the number of each stack's latest.
 	updates  int
 	updateOf map[string]int
@@ -76,8 +77,11 @@ func (r *run) execute() outcome {
 	if r.failures = scenario.Run(r.Scenario, options).Failures; len(r.failures) == 0 {
 		r.clean.tornDown.Store(r.restingState, true)
 	}
+	if r.rest != nil && (r.Kind == Clean || r.struckTearDown) {
+		r.work[tearDownLaunches] = r.world.Compute.Stats().Launches - r.work[launches]
+	}
 	if r.struck != nil && r.Kind == Stale {
-		r.fired = r.fired && r.struck.Stale
+		r.fired = r.fired && r.struck.MayLag()
 	}
 	return r.outcome
 }
@@ -90,7 +94,9 @@ func (r *run) onPhase(w *scenario.World, phase scenario.Phase) {
 		r.world = w
 		w.Gateway.Intercept(r.onCall)
 		w.Gateway.Observe(r.onAnswer)
-	case scenario.Operations, scenario.Checks:
+	case scenario.Operations:
+		r.work[setUpLaunches] = w.Compute.Launched()
+	case scenario.Checks:
 	case scenario.TearDown:
 		r.comeToRest(w)
 	}
@@ -177,7 +183,7 @@ func (r *run) strike(c *cloud.Call, caller *stack.Invocation) cloud.Fault {
 	if planned := r.clean.survey.calls[r.At-1]; c.Action() != planned.call.Action() || !c.At.Equal(planned.sent) {
 		return cloud.Fault{}
 	}
-	r.struck, r.fired = c, true
+	r.struck, r.fired, r.struckTearDown = c, true, r.phase == scenario.TearDown
 	switch r.Kind {
 	case Error:
 		r.retries = attempts - 1

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/scenario"
 	"cfn-ecs-capacity/internal/sim/stack"
@@ -54,9 +52,8 @@ type place struct {
 	call   *cloud.Call
 	origin string
 	sent   time.Time
-	// refused marks a call that AWS answered with an error, and throttled one that ran into a rate limit, and so cannot
-	// be answered with anything stale.
-	refused, throttled bool
+	// refused marks a call that AWS answered with an error.
+	refused bool
 }
 
 // writer is a resource. The zero value is the steward.
@@ -94,7 +91,7 @@ func (b *baseline) suits(p *place, kind Kind) bool {
 	cancellable := p.phase == scenario.Operations && p.status == stack.UpdateInProgress && !b.survey.cancelledByBody[p.update]
 	switch kind {
 	case Stale:
-		return p.call.Service != ledgerAPI && !p.call.Write && !p.throttled
+		return p.call.MayLag()
 	case Late:
 		return p.writesToAWS()
 	case Cancel:
@@ -139,7 +136,7 @@ func (s *survey) answer(c *cloud.Call, err error) {
 	}
 	for i := range slices.Backward(s.calls) {
 		if p := &s.calls[i]; p.call == c {
-			if p.refused, p.throttled = err != nil, awsapi.Means(err, fault.Throttling); p.changedAWS() {
+			if p.refused = err != nil; p.changedAWS() {
 				s.writes[p.writer]++
 			}
 			return

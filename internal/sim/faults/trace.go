@@ -89,7 +89,7 @@ func (t *trace) answer(c *cloud.Call, output any, err error) {
 	}
 	if c.Fault.Kind != cloud.NoFault {
 		label += " FAULT " + c.Fault.Kind.String()
-	} else if c.Stale && c.Service != ledgerAPI {
+	} else if c.MayLag() && c.Lag() > 0 {
 		label += " (may lag)"
 	}
 	if err != nil {

@@ -114,7 +114,7 @@ func (s *Service) describeAlarms(c *cloud.Call, in *cloudwatch.DescribeAlarmsInp
 	if size < 1 || size > maxAlarmsPerCall || len(in.AlarmNames) > maxAlarmsPerCall {
 		return nil, badAlarm("MaxRecords and the number of AlarmNames must be between 1 and %d", maxAlarmsPerCall)
 	}
-	all := slices.DeleteFunc(s.alarms.list(in.AlarmNames, c.Lag), func(a *alarm) bool { return !a.matches(in) })
+	all := slices.DeleteFunc(s.alarms.list(in.AlarmNames, c.Lag()), func(a *alarm) bool { return !a.matches(in) })
 	found, next, ok := page(all, in.NextToken, int(size))
 	if !ok {
 		return nil, cloud.Errorf("InvalidNextToken", "The next token supplied was invalid")

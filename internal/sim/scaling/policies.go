@@ -172,7 +172,7 @@ func (s *Service) describePolicies(c *cloud.Call, in *aas.DescribeScalingPolicie
 		return nil, cloud.Errorf("FailedResourceAccessException", "Unable to retrieve alarms for scaling policy %s", *all[0].PolicyARN)
 	}
 	found, next, err := scalingPage(all, in.NextToken, in.MaxResults, pageSize)
-	alarms := s.alarms.list(nil, c.Lag)
+	alarms := s.alarms.list(nil, c.Lag())
 	for i := range found {
 		found[i].Alarms = alarmsOf(found[i], alarms)
 	}

@@ -208,7 +208,7 @@ func (s *Service) describeTargets(c *cloud.Call, in *aas.DescribeScalableTargets
 	if len(in.ResourceIds) > pageSize {
 		return nil, invalid("At most %d resource IDs can be given", pageSize)
 	}
-	found, next, err := scalingPage(s.targets.list(in.ResourceIds, c.Lag), in.NextToken, in.MaxResults, pageSize)
+	found, next, err := scalingPage(s.targets.list(in.ResourceIds, c.Lag()), in.NextToken, in.MaxResults, pageSize)
 	out := &aas.DescribeScalableTargetsOutput{ScalableTargets: make([]types.ScalableTarget, len(found)), NextToken: next}
 	for i, t := range found {
 		out.ScalableTargets[i] = s.describeTarget(t)
@@ -233,9 +233,9 @@ func (s *Service) filtered(c *cloud.Call, namespace types.ServiceNamespace, id *
 	case err != nil:
 		return nil, err
 	case id != nil:
-		return s.targets.list([]string{*id}, c.Lag), nil
+		return s.targets.list([]string{*id}, c.Lag()), nil
 	case dimension != "":
 		return nil, invalid("Scalable dimension cannot be provided without a resource ID.")
 	}
-	return s.targets.list(nil, c.Lag), nil
+	return s.targets.list(nil, c.Lag()), nil
 }
