@@ -7,7 +7,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+
+	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/cluster"
+	"cfn-ecs-capacity/internal/fault"
 	"cfn-ecs-capacity/internal/group"
 )
 
@@ -93,13 +98,32 @@ func (d *Drain) searchClusters(ctx context.Context, p *pass, strangers []string)
 		if err != nil {
 			return nil, err
 		}
-		maps.DeleteFunc(found, func(id string, host *Host) bool { return p.hosts[id] != nil && !host.AgentConnected })
-		for id := range found {
+		maps.DeleteFunc(found, func(id string, host *Host) bool { return !host.supersedes(p.hosts[id]) })
+		for _, id := range slices.Sorted(maps.Keys(found)) {
+			if err := d.retire(ctx, p.hosts[id], found[id]); err != nil {
+				return nil, err
+			}
 			e := d.State.Hosts[id]
+			e.Flags &^= seeking
 			e.Cluster, e.Empty, e.Since, p.unfinished = d.State.clusterIndex(name), 0, 0, true
 		}
 		strangers, s.After = slices.DeleteFunc(strangers, func(id string) bool { return found[id] != nil }), name
 	}
 	s.After = ""
 	return strangers, nil
+}
+
+// supersedes reports whether the instance's tasks are rather under this registration than under one without an agent.
+func (h *Host) supersedes(old *Host) bool {
+	return old == nil || h.AgentConnected || aws.ToTime(h.RegisteredAt).After(aws.ToTime(old.RegisteredAt))
+}
+
+// retire removes the registration that an instance has left, which would keep its cluster from being deleted. ECS refuses
+// if it still counts tasks there.
+func (d *Drain) retire(ctx context.Context, old, current *Host) error {
+	if old == nil || old.ARN == current.ARN || d.Release {
+		return nil
+	}
+	_, err := d.API.ECS().DeregisterContainerInstance(ctx, &ecs.DeregisterContainerInstanceInput{Cluster: &old.Cluster, ContainerInstance: &old.ARN})
+	return awsapi.Tolerate(err, fault.InvalidRequest)
 }

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
-	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -23,7 +22,8 @@ func drainScenarios() []Scenario {
 		{Name: "delete-drains-standby-hosts", Body: deleteDrainsStandbyHosts},
 		{Name: "delete-removes-a-warm-pool", Body: deleteRemovesWarmPool},
 		{Name: "delete-drains-a-warm-host-in-another-cluster", Body: deleteDrainsWarmStranger},
-		{Name: "delete-drains-a-host-whose-agent-has-moved", Body: deleteFollowsMovedAgent},
+		{Name: "delete-drains-a-host-whose-agent-has-moved", Body: deleteFollowsMovedAgent(0)},
+		{Name: "delete-waits-for-a-moved-agent-that-is-cut-off", Body: deleteFollowsMovedAgent(5 * time.Minute)},
 		{Name: "idle-host-with-a-disconnected-agent-is-deregistered", Body: disconnectedHostIsDeregistered},
 		{Name: "busy-host-with-a-disconnected-agent-is-kept", Body: disconnectedBusyHostIsKept},
 		// The daemon outlasts the bounded wait for it.
@@ -129,44 +129,6 @@ func deleteRemovesWarmPool(t T, w *World) {
 	w.Delete("team")
 	w.assertGroupGone("hosts")
 	assert.Equal(t, map[string]int{"spare": 2}, w.tasksByGroup("web"))
-}
-
-func otherCluster() Template {
-	return resources("Other: {Type: AWS::ECS::Cluster, Properties: {ClusterName: other}}")
-}
-
-func deleteDrainsWarmStranger(t T, w *World) {
-	w.Compute.SetImage("ami-1", compute.Image{JoinsWhileWarm: true})
-	w.Create("platform", join(cluster(), otherCluster()))
-	w.Create("team", group("Hosts", 0).Set("Hosts", "Cluster: other"))
-	byHand[autoscaling.PutWarmPoolOutput](w, &autoscaling.PutWarmPoolInput{
-		AutoScalingGroupName: new("hosts"), MinSize: new(int32(1)), MaxGroupPreparedCapacity: new(int32(1)), PoolState: "Running",
-	})
-	w.Pass(5 * time.Minute)
-	w.Create("app", ec2Service("Web", 1))
-	require.Equal(t, map[string]int{"hosts": 1}, w.tasksByGroup("web"))
-	w.addSpareHosts(1)
-
-	w.Begin()
-	w.Delete("team")
-	assert.Equal(t, map[string]int{"spare": 1}, w.tasksByGroup("web"))
-}
-
-// The host is expected in the cluster where it has left an empty registration, and has its task in another.
-func deleteFollowsMovedAgent(t T, w *World) {
-	w.Create("platform", join(cluster(), otherCluster()))
-	w.Create("team", group("Hosts", 1))
-	host := w.hosts("hosts")[0]
-	require.NoError(t, w.Compute.MoveAgent(host.InstanceID, "other"))
-	w.Cleanup(func() {
-		byHand[ecs.DeregisterContainerInstanceOutput](w, &ecs.DeregisterContainerInstanceInput{Cluster: new(shop), ContainerInstance: &host.ARN})
-	})
-	w.Compute.SetFamily("job", compute.Family{RunTime: 10 * time.Minute})
-	w.Create("app", resources("Job: {Type: AWS::ECS::TaskDefinition, Properties: {Family: job, Memory: 64, ContainerDefinitions: [{Name: job, Image: job}]}}"))
-	byHand[ecs.RunTaskOutput](w, &ecs.RunTaskInput{Cluster: new("other"), TaskDefinition: new("job"), LaunchType: "EC2"})
-
-	w.Begin()
-	assert.Greater(t, w.Delete("team").Took, 5*time.Minute)
 }
 
 // ECS does not deregister such a host when it is terminated, and the cluster could then not be deleted.
