@@ -51,6 +51,10 @@ func (h *handler) checkAdoption(ctx context.Context, g *group.Live) (step.Result
 	if err := h.checkAdoptedSize(g); err != nil {
 		return step.Done, err
 	}
+	if h.rezones(g) && len(g.WithProtection(false)) > 0 {
+		return step.Done, fault.Invalid("the group %s has other subnets or zones than the template, and Auto Scaling would move its "+
+			"unprotected hosts undrained: adopt it with those that it has, and change them in an update", g.Name)
+	}
 	if result, err := h.checkSurroundings(ctx); err != nil || result.Waiting() {
 		return result, err
 	}

@@ -105,7 +105,9 @@ func (h *handler) classify(ctx context.Context, g *group.Live) (current, outdate
 	}
 	for _, instance := range serving {
 		launched := t.machines[*instance.InstanceId].Launched
-		if !launched.IsZero() && launched.Before(base) || t.madeFrom(instance) && t.placed(instance) && t.typed(instance) {
+		// Rebalancing would take an unprotected host from outside the group's zones, undrained.
+		spared := !launched.IsZero() && launched.Before(base) && (t.placed(instance) || aws.ToBool(instance.ProtectedFromScaleIn))
+		if spared || t.madeFrom(instance) && t.placed(instance) && t.typed(instance) {
 			current = append(current, instance)
 		} else {
 			outdated = append(outdated, instance)

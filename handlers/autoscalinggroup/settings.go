@@ -138,8 +138,7 @@ func (h *handler) configure(ctx context.Context, g *group.Live) (step.Result, er
 
 // beforeLaunchChange keeps Auto Scaling from replacing hosts on its own account, undrained, when their zones change.
 func (h *handler) beforeLaunchChange(ctx context.Context, g *group.Live) error {
-	live := settingsOf(g)
-	rezones := differs(h.Model.VPCZoneIdentifier, live.VPCZoneIdentifier) || differs(h.Model.AvailabilityZones, live.AvailabilityZones)
+	rezones := h.rezones(g)
 	if h.Action != resource.Update || !rezones && !h.launchChanged() || !*h.Model.rolling().Enabled || len(g.Members()) == 0 {
 		return nil
 	}
@@ -147,9 +146,13 @@ func (h *handler) beforeLaunchChange(ctx context.Context, g *group.Live) error {
 	return h.Memo.Hold.Suspend(ctx, h.Run, g, group.Rebalance)
 }
 
-// differs reports whether a list is declared, and has other members than the live one.
-func differs(declared, live []string) bool {
-	return len(declared) > 0 && !slices.Equal(slices.Sorted(slices.Values(declared)), slices.Sorted(slices.Values(live)))
+// rezones reports whether the template declares other subnets or zones than the group has.
+func (h *handler) rezones(g *group.Live) bool {
+	differs := func(declared, live []string) bool {
+		return len(declared) > 0 && !slices.Equal(slices.Sorted(slices.Values(declared)), slices.Sorted(slices.Values(live)))
+	}
+	live := settingsOf(g)
+	return differs(h.Model.VPCZoneIdentifier, live.VPCZoneIdentifier) || differs(h.Model.AvailabilityZones, live.AvailabilityZones)
 }
 
 // launchChanged reports whether the template has changed what new hosts are made from, or where.

@@ -44,7 +44,7 @@ func (h *handler) settle(ctx context.Context, g *group.Live) (step.Result, error
 			return result, err
 		}
 		size := *cursor.Limit
-		if plan.Excess > 0 {
+		if plan.Excess > 0 && *h.Model.NewInstancesProtectedFromScaleIn { // Only protection keeps the excess.
 			size = plan.Target
 		}
 		if g.Desired > size {

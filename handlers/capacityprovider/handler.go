@@ -48,6 +48,7 @@ func (h *handler) Update() step.Plan {
 	return step.Plan{
 		{Name: "checking the change", Do: h.checkChange},
 		{Name: "updating the provider", Do: h.update},
+		{Name: "taking back protection", Do: h.revertProtection},
 	}
 }
 
@@ -113,25 +114,6 @@ func (h *handler) checkNew(ctx context.Context, g *group.Live) (step.Result, err
 	return h.planHandover(ctx, holder)
 }
 
-// noteServing tells a group that is in use from one that came with the provider, and would go with it in a rollback.
-func (h *handler) noteServing(ctx context.Context, g *group.Live) (step.Result, error) {
-	result, err := hosts.Census{Run: h.Run, Busy: &h.Memo.Busy, First: true}.Take(ctx, group.IDs(g.Members()))
-	if err == nil && !result.Waiting() {
-		h.Memo.Serving, h.Memo.Busy = len(h.Memo.Busy) > 0, nil
-	}
-	return result, err
-}
-
-func (h *handler) repair(ctx context.Context, g *group.Live) (step.Result, error) {
-	if exposed := group.IDs(g.WithProtection(false)); h.settings().Protects() && h.Memo.Protected == nil && len(exposed) > 0 {
-		h.Memo.Protected = exposed
-		if err := h.Save(ctx); err != nil {
-			return step.Done, err
-		}
-	}
-	return step.Done, provider.Repair(ctx, h.API, g, h.settings())
-}
-
 func (h *handler) create(ctx context.Context) (step.Result, error) {
 	result, err := provider.Create(ctx, h.Run, h.spec().Marked(h.Record().Mark))
 	if awsapi.Means(err, fault.AlreadyExists) && (h.Memo.Predecessor != nil || h.Memo.Protected != nil) {
@@ -157,6 +139,9 @@ func (h *handler) checkChange(ctx context.Context) (step.Result, error) {
 	return h.onGroup(func(ctx context.Context, g *group.Live) (step.Result, error) {
 		if result, err := h.checkProtection(g); err != nil || result.Waiting() {
 			return result, err
+		}
+		if err := h.noteExposed(ctx, g); err != nil {
+			return step.Done, err
 		}
 		return step.Done, group.Protect(ctx, h.API, g.Name, g.WithProtection(false), true)
 	})(ctx)

@@ -53,6 +53,14 @@ func (h *handler) planHandover(ctx context.Context, holder *provider.Live) (step
 		return step.Done, fault.Invalid("the group %s already backs the capacity provider %s, and a group can back only one: use "+
 			"another group, or take that provider over with Name: %[2]s and AdoptExisting: true", h.groupName(), holder.Name)
 	}
+	old, err := ledger.Get[resource.Record](ctx, h.API, resource.Key(typeName, holder.Name))
+	if err != nil {
+		return step.Done, err
+	}
+	if old.Value.Releases() {
+		return step.Done, fault.Invalid("the capacity provider %s cannot be renamed, because that deletes it and its OnDelete is "+
+			"RELEASE: set OnDelete: DELETE in an update of its own first", holder.Name)
+	}
 	lists, err := cluster.Holding(ctx, h.API, holder.Name)
 	if err != nil {
 		return step.Done, err

@@ -44,7 +44,8 @@ type memo struct {
 	Present    bool            `json:"present,omitempty"`
 	Membership membership.Memo `json:"membership,omitzero"`
 	Drain      hosts.State     `json:"drain,omitzero"`
-	// Serving says that the group had tasks before the provider came. RolledBack says that a delete takes back the create.
+	// Serving says that the group was long there, or had tasks, before the provider came.
+	// RolledBack says that a delete takes back the create.
 	Serving    bool `json:"serving,omitempty"`
 	RolledBack bool `json:"rolledBack,omitempty"`
 	// Busy holds the instances on which a delete has found tasks.
@@ -52,7 +53,7 @@ type memo struct {
 	// Lifted is when a delete last lifted protection, and Stirred when it last saw an instance come or go.
 	Lifted  time.Time `json:"lifted,omitzero"`
 	Stirred time.Time `json:"stirred,omitzero"`
-	// Protected holds the instances that the create protected.
+	// Protected holds the instances that the create or an update protected.
 	Protected []string `json:"protected,omitempty"`
 	// Predecessor is the provider that this one took the group from.
 	Predecessor *predecessor `json:"predecessor,omitempty"`

@@ -15,9 +15,6 @@ import (
 	"cfn-ecs-capacity/internal/step"
 )
 
-// scaleInWait is the time that Auto Scaling gets to take the unprotected hosts that a group has too many.
-const scaleInWait = 2 * time.Minute
-
 // withGroup runs do under the group's lease. g is nil when the provider's group is gone.
 func (h *handler) withGroup(ctx context.Context, do func(g *group.Live) (step.Result, error)) (step.Result, error) {
 	name := awsapi.Name(h.Memo.Group)
@@ -41,7 +38,7 @@ func (h *handler) drain() *hosts.Drain {
 // releaseHosts lifts the scale-in protection that ECS leaves behind (aws/containers-roadmap#2814), on which a native
 // group's deletion would hang.
 func (h *handler) releaseHosts(ctx context.Context) (step.Result, error) {
-	if h.Record().Stage != resource.Live || h.Memo.RolledBack && h.Memo.Serving {
+	if h.Record().Stage != resource.Live || h.Memo.RolledBack && (h.Memo.Serving || h.Memo.Predecessor != nil) {
 		return h.undoRepair(ctx)
 	}
 	if !h.Memo.Present || h.Memo.Predecessor != nil {
@@ -107,28 +104,6 @@ func (h *handler) unprotect(ctx context.Context, g *group.Live) (step.Result, er
 		return step.More("making sure that no other instance launches").After(quiet), nil
 	}
 	return step.Done, nil
-}
-
-// undoRepair takes back the protection that the create gave, and otherwise leaves the group as it was found.
-func (h *handler) undoRepair(ctx context.Context) (step.Result, error) {
-	if len(h.Memo.Protected) == 0 || h.Memo.Predecessor != nil {
-		return step.Done, nil
-	}
-	return h.withGroup(ctx, func(g *group.Live) (step.Result, error) {
-		if g == nil {
-			return step.Done, nil
-		}
-		// Managed scaling does not count tasks of a launch type, so it may have lowered the desired capacity under busy hosts.
-		if surplus := group.Count(g.Serving()) - g.Desired; surplus > 0 {
-			if h.Elapsed() < min(scaleInWait, h.Model.Drain.Timeout()/2) {
-				return step.Wait("the group %s has %d more hosts than it desires", g.Name, surplus), nil
-			}
-			h.API.Log.WarnContext(ctx, "hosts keep their scale-in protection: without it Auto Scaling would terminate some", "group", g.Name)
-			return step.Done, nil
-		}
-		ours := slices.DeleteFunc(g.WithProtection(true), func(i types.Instance) bool { return !slices.Contains(h.Memo.Protected, *i.InstanceId) })
-		return step.Done, group.Protect(ctx, h.API, g.Name, ours, false)
-	})
 }
 
 func (h *handler) reactivate(ctx context.Context) (step.Result, error) {

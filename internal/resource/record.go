@@ -145,3 +145,6 @@ func remember[T any](list []T, latest T) []T {
 	list = append(list, latest)
 	return list[max(0, len(list)-remembered):]
 }
+
+// Releases reports whether the declared model makes Delete leave AWS alone.
+func (r *Record) Releases() bool { return releases(r.Model) }

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cfn-ecs-capacity/internal/sim"
 	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/compute"
 	"cfn-ecs-capacity/internal/sim/stack"
@@ -17,13 +16,12 @@ import (
 // Rebalancing terminates unprotected hosts without a drain, so the standing check on killed tasks decides these.
 func onUnprotectedHosts(t *testing.T, body func(T, *World, Template)) {
 	t.Helper()
-	t.Parallel()
-	judge(t, "seed 1", Run(Scenario{Body: func(t T, w *World) {
+	plainly(t, func(t T, w *World) {
 		base := join(cluster(), group("Hosts", 2)).Set("Hosts", "NewInstancesProtectedFromScaleIn: false, Readiness: {TimeoutMinutes: 5}")
 		w.Create("platform", base)
 		w.Create("app", ec2Service("Web", 2).oneToAHost("Web"))
 		body(t, w, base)
-	}}, Options{Account: sim.Options{Seed: 1, SkipWire: true}}))
+	})
 }
 
 func TestAFailedChangeOfZonesDoesNotLetRebalancingFinishIt(t *testing.T) {
@@ -48,11 +46,7 @@ func TestAFailedChangeOfZonesDoesNotLetRebalancingFinishIt(t *testing.T) {
 
 func TestZonesThatWereChangedByHandGoBackThroughADrain(t *testing.T) {
 	onUnprotectedHosts(t, func(t T, w *World, base Template) {
-		byHand[autoscaling.UpdateAutoScalingGroupOutput](w, &autoscaling.UpdateAutoScalingGroupInput{
-			AutoScalingGroupName: new("hosts"), VPCZoneIdentifier: new("subnet-3"),
-		})
-		w.Pass(30 * time.Minute)
-		w.Compute.ResetStats()
+		w.rezoneByHand()
 
 		w.Begin()
 		// The update is held up between changing the zones and beginning its roll.
@@ -68,4 +62,36 @@ func TestZonesThatWereChangedByHandGoBackThroughADrain(t *testing.T) {
 		w.Update("platform", base.withTeamTag("a"))
 		assert.NotZero(t, changed)
 	})
+}
+
+func TestARollbackDrainsTheHostsThatDriftLeftInOtherZones(t *testing.T) {
+	onUnprotectedHosts(t, func(_ T, w *World, base Template) {
+		w.rezoneByHand()
+		w.Compute.SetImage("ami-2", compute.Image{NeverJoins: true})
+
+		w.Begin()
+		w.Fails(w.TryUpdate("platform", base.withImage("ami-2")), stack.UpdateRollbackComplete)
+		w.Pass(30 * time.Minute)
+	})
+}
+
+func TestAdoptionDoesNotChangeTheZonesOfUnprotectedHosts(t *testing.T) {
+	plainly(t, func(t T, w *World) {
+		w.Create("platform", join(cluster(), nativeGroup("Hosts", 2)))
+		w.Create("app", ec2Service("Web", 2).oneToAHost("Web"))
+		team := group("Hosts", 2).Set("Hosts", "Cluster: shop, AdoptExisting: true, VPCZoneIdentifier: [subnet-2, subnet-3]")
+
+		w.Begin()
+		w.Fails(w.TryCreate("team", team.Set("Launch", "LaunchTemplateName: null")), stack.RollbackComplete, "other subnets")
+		assert.Empty(t, w.Writes())
+	})
+}
+
+// rezoneByHand lets rebalancing move the hosts, and forgets the tasks that this kills.
+func (w *World) rezoneByHand() {
+	byHand[autoscaling.UpdateAutoScalingGroupOutput](w, &autoscaling.UpdateAutoScalingGroupInput{
+		AutoScalingGroupName: new("hosts"), VPCZoneIdentifier: new("subnet-3"),
+	})
+	w.Pass(30 * time.Minute)
+	w.Compute.ResetStats()
 }
