@@ -10,6 +10,7 @@ import (
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/cluster"
 	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/membership"
 	"cfn-ecs-capacity/internal/resource"
 	"cfn-ecs-capacity/internal/service"
 	"cfn-ecs-capacity/internal/step"
@@ -233,6 +234,13 @@ func (h *strategy) reasonToStay(ctx context.Context, move *service.Move) (string
 		if !list.Has(name) {
 			return name + " has left the cluster", nil
 		}
+	}
+	departing, err := membership.Departing(ctx, h.API, s.Cluster, h.Memo.Before.Providers())
+	if err != nil {
+		return "", err
+	}
+	if len(departing) > 0 {
+		return departing[0] + " is leaving the cluster", nil
 	}
 	return move.Obstacle(ctx)
 }

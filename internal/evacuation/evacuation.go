@@ -65,7 +65,9 @@ type Evacuation struct {
 	Settings *Settings
 	// Managed holds the cluster's Managed Instances providers.
 	Managed []string
-	Moves   *Moves
+	// Departing holds the other providers of the default strategy whose Delete is under way.
+	Departing []string
+	Moves     *Moves
 
 	stackServices map[string]bool
 }
@@ -85,6 +87,8 @@ func (e *Evacuation) Advance(ctx context.Context, cursor *Cursor) (step.Result, 
 			return step.Done, nil
 		case cursor.Moving || tally.Movable == 0:
 			return step.Wait("%s still on %s; %s", count(tally.Users), e.Provider, tally.Example), nil
+		case e.Settings.Mode() == MoveToDefault && e.Elapsed() < awsapi.Settle:
+			return step.Wait("waiting to see whether other providers of the default strategy leave with %s", e.Provider), nil
 		}
 		cursor.Moving = true
 	}

@@ -20,12 +20,22 @@ func (e *Evacuation) plan(ctx context.Context, s *service.Service, mark *service
 			return nil, obstacle, nil
 		}
 	}
+	if len(s.Strategy()) > 1 {
+		move.Turn = func(ctx context.Context) (bool, error) { return e.turn(ctx, s) }
+	}
 	var err error
 	if move.Group, err = e.namedGroup(ctx, s); err != nil || move.Asked() {
 		return move, "", err
 	}
 	obstacle, err := move.Obstacle(ctx)
 	return move, obstacle, err
+}
+
+// turn keeps the evacuations of two providers that one service names from undoing each other's deployment. The lease
+// is left to run out: by then reads show the deployment, and the other waits for it as for anyone's.
+func (e *Evacuation) turn(ctx context.Context, s *service.Service) (bool, error) {
+	lease, err := ledger.Acquire(ctx, e.API, "service|"+s.Cluster+"|"+s.Name, e.Token())
+	return lease != nil, err
 }
 
 func (e *Evacuation) target(s *service.Service) (cluster.Strategy, string) {
@@ -35,8 +45,12 @@ func (e *Evacuation) target(s *service.Service) (cluster.Strategy, string) {
 	case s.Tag(tags.Move) == "never":
 		return nil, "it is tagged " + tags.Move + "=never: move it yourself, or remove the tag"
 	case mode == MoveToDefault:
-		if target = e.List.Default.With(e.Provider, nil); !target.Places() {
-			return nil, "the cluster's default strategy has no other provider with a weight" + elsewhere
+		target = e.List.Default.With(e.Provider, nil)
+		for _, name := range e.Departing {
+			target = target.With(name, nil)
+		}
+		if !target.Places() {
+			return nil, "the cluster's default strategy has no other provider with a weight that is not being deleted" + elsewhere
 		}
 	case mode == MoveToReplacement && e.Heir != "":
 		target = inherit(s.Strategy(), e.Provider, e.Heir)

@@ -60,28 +60,21 @@ func (m *Membership) evacuate(ctx context.Context, cursor *Cursor) (step.Result,
 func (m *Membership) evacuation(ctx context.Context, list *cluster.List, from, heir string, settings *evacuation.Settings) (*evacuation.Evacuation, error) {
 	e := &evacuation.Evacuation{Session: m.Session, List: list, Provider: from, Heir: heir, Settings: settings, Moves: &m.Memo.Moves}
 	var err error
+	if settings.Mode() == evacuation.MoveToDefault {
+		if e.Departing, err = Departing(ctx, m.API, m.Cluster, list.Default.With(from, nil).Providers()); err != nil {
+			return nil, err
+		}
+	}
 	if cluster.IsFargate(from) && heir != "" || settings.Mode() == evacuation.MoveToDefault {
 		e.Managed, err = provider.ManagedInstances(ctx, m.API, list.Providers)
 	}
 	return e, err
 }
 
-// leaving returns the edits that take the provider out. While the predecessor is still there this is a rollback, and it
-// gets its default entry back.
+// leaving returns the edits that take the provider out.
 func (m *Membership) leaving(ctx context.Context) ([]cluster.Edit, error) {
-	edits, took := []cluster.Edit{{Verb: cluster.Detach, Provider: m.Provider}}, m.Memo.Took
-	if took == nil {
-		return edits, nil
-	}
-	items, err := m.Predecessors(ctx)
-	if err != nil {
-		return nil, err
-	}
-	predecessor, err := m.firstIn(&cluster.List{Providers: []string{took.CapacityProvider}}, items)
-	if predecessor != nil {
-		edits = append(edits, cluster.Edit{Verb: cluster.Reshare, Provider: predecessor.Provider, Share: &took.Share})
-	}
-	return edits, err
+	back, err := m.handingBack(ctx)
+	return append([]cluster.Edit{{Verb: cluster.Detach, Provider: m.Provider}}, back...), err
 }
 
 // Leave evacuates the provider and takes it out of the cluster.

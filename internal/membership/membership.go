@@ -20,7 +20,9 @@ import (
 // Memo is what a membership keeps in the ledger.
 type Memo struct {
 	// Took is the default entry that was taken from the predecessor, to hand back on rollback.
-	Took  *cluster.Entry   `json:"took,omitempty"`
+	Took *cluster.Entry `json:"took,omitempty"`
+	// Found puts back the default entry that an adopted provider had.
+	Found *cluster.Edit    `json:"found,omitempty"`
 	Moves evacuation.Moves `json:"moves,omitempty"`
 }
 
@@ -71,6 +73,9 @@ func (m *Membership) Check(ctx context.Context) (step.Result, error) {
 	}
 	if list == nil {
 		return m.AwaitCluster()
+	}
+	if m.Action == resource.Create && m.Record().Adopted && m.Memo.Found == nil && list.Has(m.Provider) {
+		m.Memo.Found = &cluster.Edit{Verb: cluster.Reshare, Provider: m.Provider, Share: list.Default.Share(m.Provider)}
 	}
 	if m.Action == resource.Create && m.Share != nil {
 		predecessor, err := m.relative(ctx, list)
@@ -166,9 +171,4 @@ func (m *Membership) Join(ctx context.Context) (step.Result, error) {
 		}
 	}
 	return result, err
-}
-
-// Withdraw takes back a change that has not been made yet.
-func (m *Membership) Withdraw(ctx context.Context) (step.Result, error) {
-	return cluster.Withdraw(ctx, m.API, m.Cluster, m.Provider)
 }

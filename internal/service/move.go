@@ -44,6 +44,8 @@ type Move struct {
 	Group *Group
 	// Mark lives in the caller's memo. One left by an earlier operation makes that deployment ours to supersede.
 	Mark *Mark
+	// Turn, when set, is asked just before a deployment is started, and may put that off.
+	Turn func(context.Context) (bool, error)
 	// Waits is set to the time that the CodeDeploy deployment group adds to a deployment.
 	Waits time.Duration
 }
@@ -174,6 +176,11 @@ func (m *Move) rollout() step.Result {
 }
 
 func (m *Move) start(ctx context.Context, deploy func(context.Context) (string, error)) (step.Result, error) {
+	if m.Turn != nil {
+		if ours, err := m.Turn(ctx); err != nil || !ours {
+			return step.Wait("the service %s waits for its turn", m.Service.Name), err
+		}
+	}
 	earlier := *m.Mark
 	*m.Mark = Mark{By: m.by(), At: m.Now().Unix()}
 	if d := m.Service.rollingOut(); d != nil {

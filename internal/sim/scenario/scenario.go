@@ -86,6 +86,7 @@ func All() []Scenario {
 		tagScenarios(),
 		rollOptionScenarios(),
 		evacuationScenarios(),
+		departureScenarios(),
 		refusalScenarios(),
 		identityScenarios(),
 		serviceRuleScenarios(),
