@@ -83,6 +83,7 @@ func (s *Session) advance(ctx context.Context, handler Handler, model map[string
 			return pause
 		}
 		s.Failure = fault.New(s.Failure.Code, "%s. Then, %s", s.Failure.Message, failure.Message)
+		s.Record().Operation.Unrestored = s.token != undoToken // The steward tries once more, and only once.
 		if !s.Skip(undo) {
 			return nil
 		}

@@ -113,6 +113,8 @@ type Operation struct {
 	ProgressAt time.Time `json:"progressAt,omitzero"`
 	SeenAt     time.Time `json:"seenAt"`
 	Ended      bool      `json:"ended,omitempty"`
+	// Unrestored says that it failed, and could not put back all that it had changed.
+	Unrestored bool `json:"unrestored,omitempty"`
 }
 
 // Failure is why the operation failed, or nil.
@@ -120,10 +122,14 @@ func (o Operation) Failure() *fault.Error { return o.Progress.Failure }
 
 func (o Operation) succeeded() bool { return o.Ended && o.Failure() == nil }
 
-// Abandoned reports whether the operation is unfinished and no stack is driving it. It stays true while Undo works.
+// Abandoned reports whether the operation is unfinished or unrestored, and no stack is driving it. It stays true while
+// Undo works.
 func (o Operation) Abandoned(now time.Time) bool {
 	overdue := func(t time.Time) bool { return now.After(t.Add(abandonedAfter)) }
-	return !o.Ended && (o.Token == undoToken || overdue(o.Progress.Deadline) && overdue(o.SeenAt))
+	if o.Ended {
+		return o.Unrestored && overdue(o.SeenAt)
+	}
+	return o.Token == undoToken || overdue(o.Progress.Deadline) && overdue(o.SeenAt)
 }
 
 // Owns reports whether the record stands for something in AWS.

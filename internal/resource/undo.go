@@ -46,8 +46,11 @@ func Undo(ctx context.Context, env awsapi.Env, t Type, id string) (response Resp
 	if operation.Token != undoToken {
 		phase := strings.TrimSuffix(cmp.Or(s.Step, "starting")+": "+operation.Reason, ": ")
 		s.Failure = fault.New(fault.NotStabilized, "abandoned while %s, "+undone, phase)
+		if operation.Ended {
+			s.Failure = fault.New(operation.Failure().Code, "%s. It was abandoned, "+undone, operation.Failure().Message)
+		}
 		s.Rewind()
-		operation.Token, operation.Started = undoToken, s.Now()
+		operation.Token, operation.Started, operation.Ended, operation.Unrestored = undoToken, s.Now(), false, false
 		s.takeOver(operation)
 	}
 	if response, err = s.proceed(ctx, req); err != nil {

@@ -15,7 +15,8 @@ import (
 func abandonedScenarios() []Scenario {
 	return []Scenario{
 		{Name: "abandoned-roll-is-undone", Traits: Steward | RegistryOnly, Body: abandonedRollIsUndone},
-		{Name: "abandoned-provider-delete-is-undone", Traits: Steward | RegistryOnly, Body: abandonedProviderDeleteIsUndone},
+		{Name: "abandoned-provider-delete-is-undone", Traits: Steward | RegistryOnly, Body: providerDeleteIsUndone(denyHandlers)},
+		{Name: "provider-delete-that-cannot-undo-is-undone", Traits: Steward | RegistryOnly, Body: providerDeleteIsUndone(denyAllButTheLedger)},
 	}
 }
 
@@ -24,6 +25,14 @@ func denyHandlers(c *cloud.Call) cloud.Fault {
 		return cloud.Fault{}
 	}
 	return cloud.Fault{Kind: cloud.FailBefore, Err: cloud.Errorf("AccessDeniedException", "the role has lost its policy")}
+}
+
+// denyAllButTheLedger lets an operation record that it has failed.
+func denyAllButTheLedger(c *cloud.Call) cloud.Fault {
+	if c.Service == "dynamodb" {
+		return cloud.Fault{}
+	}
+	return denyHandlers(c)
 }
 
 // The update is cancelled and its rollback fails before it can take over, so nobody drives the roll any more.
@@ -57,27 +66,29 @@ func abandonedRollIsUndone(t T, w *World) {
 }
 
 // The delete has released the idle host and drains the busy one when the handlers lose their permissions.
-func abandonedProviderDeleteIsUndone(t T, w *World) {
-	w.Create("platform", join(cluster(), protectedNativeGroup("Hosts", 2), taskDefinition("Batch")))
-	w.unprotectAtEnd("hosts")
-	w.Compute.StickProtection("hosts")
-	team := provider("Blue", "blue", "Hosts").Set("Blue", "AutoScalingGroupProvider: {AutoScalingGroupArn: hosts}, Drain: {TimeoutMinutes: 10}")
-	w.Create("team", team.With(association("Member", "!Ref Blue")))
-	w.Update("team", team)
-	w.Settle()
-	_, stopTask := w.runTask("hosts")
+func providerDeleteIsUndone(deny cloud.Hook) func(T, *World) {
+	return func(t T, w *World) {
+		w.Create("platform", join(cluster(), protectedNativeGroup("Hosts", 2), taskDefinition("Batch")))
+		w.unprotectAtEnd("hosts")
+		w.Compute.StickProtection("hosts")
+		team := provider("Blue", "blue", "Hosts").Set("Blue", "AutoScalingGroupProvider: {AutoScalingGroupArn: hosts}, Drain: {TimeoutMinutes: 10}")
+		w.Create("team", team.With(association("Member", "!Ref Blue")))
+		w.Update("team", team)
+		w.Settle()
+		_, stopTask := w.runTask("hosts")
 
-	w.Begin()
-	op := w.Runner.StartDelete("team")
-	w.During(op, "the busy host drains", func() bool { return w.hosts("hosts")[0].Status == draining })
-	w.Pass(time.Minute)
-	allowAgain := w.Gateway.Intercept(denyHandlers)
-	require.Equal(t, stack.DeleteFailed, w.Wait(op).Status)
-	allowAgain()
+		w.Begin()
+		op := w.Runner.StartDelete("team")
+		w.During(op, "the busy host drains", func() bool { return w.hosts("hosts")[0].Status == draining })
+		w.Pass(time.Minute)
+		allowAgain := w.Gateway.Intercept(deny)
+		require.Equal(t, stack.DeleteFailed, w.Wait(op).Status)
+		allowAgain()
 
-	w.Until("the hosts are ACTIVE again", 30*time.Minute, func() bool { return w.statuses("hosts")[active] == 2 })
-	assert.True(t, w.hosts("hosts")[0].Protected)
-	stopTask()
-	w.Delete("team")
-	w.Delete("platform")
+		w.Until("the hosts are ACTIVE again", 30*time.Minute, func() bool { return w.statuses("hosts")[active] == 2 })
+		assert.True(t, w.hosts("hosts")[0].Protected)
+		stopTask()
+		w.Delete("team")
+		w.Delete("platform")
+	}
 }
