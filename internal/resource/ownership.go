@@ -191,14 +191,15 @@ func (s *Session) requireSameCreateOnly(previous map[string]any) error {
 
 func (s *Session) beginDelete(ctx context.Context, operation *Operation) error {
 	record := s.Record()
-	neverMade := record.Stage == Claimed && (record.Owner.StackID == "" || record.Owner.Is(s.Owner))
+	ours := record.Owner.StackID == "" || record.Owner.Is(s.Owner)
+	neverMade, halfMade := ours && record.Stage == Claimed, ours && record.Stage == Creating
 	if !record.Owns() && !neverMade {
 		if err := s.requireLive(ctx, s.deleteSettings()); err != nil {
 			return err
 		}
 	}
-	// The rollback of an adoption that failed must not delete what was there before.
-	operation.Release = neverMade || releases(s.deleteSettings()) || record.Adopted && record.Stage != Live
+	// The rollback of a create that failed takes back what it made, whatever OnDelete says, and nothing that it adopted.
+	operation.Release = neverMade || releases(s.deleteSettings()) && !halfMade || record.Adopted && record.Stage != Live
 	return nil
 }
 
