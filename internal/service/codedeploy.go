@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/codedeploy"
 	"github.com/aws/aws-sdk-go-v2/service/codedeploy/types"
+	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/fault"
@@ -104,10 +106,33 @@ func waits(configuration *types.BlueGreenDeploymentConfiguration) time.Duration 
 	return time.Duration(minutes) * time.Minute
 }
 
+// UnderWay reports whether the mark stands for an unfinished CodeDeploy deployment. The service shows no sign of one
+// until CodeDeploy has made the replacement task set.
+func (m *Move) UnderWay(ctx context.Context) (bool, error) {
+	if m.Mark.By == "" || m.Service.Controller() != ecstypes.DeploymentControllerTypeCodeDeploy {
+		return false, nil
+	}
+	err := m.findGroup(ctx)
+	if _, noGroup := errors.AsType[unmovable](err); noGroup {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	running, err := m.deployments(ctx, &codedeploy.ListDeploymentsInput{IncludeOnlyStatuses: unfinished})
+	return slices.ContainsFunc(running, m.signed), err
+}
+
+func (m *Move) signed(d *types.DeploymentInfo) bool {
+	return aws.ToString(d.DeploymentId) == m.Mark.Deployment || strings.HasPrefix(aws.ToString(d.Description), m.signature())
+}
+
 func (m *Move) advanceCodeDeploy(ctx context.Context) (step.Result, error) {
 	s := m.Service
 	if !m.Asked() && s.Strategy().Equal(m.Target) && len(s.TaskSets) <= 1 {
-		return step.Done, nil
+		if underWay, err := m.UnderWay(ctx); err != nil || !underWay {
+			return step.Done, err
+		}
 	}
 	result, err := m.deployThroughGroup(ctx)
 	if obstacle, ok := errors.AsType[unmovable](err); ok {
@@ -188,7 +213,7 @@ func (m *Move) makeWay(ctx context.Context, running *types.DeploymentInfo) (step
 	id, description := aws.ToString(running.DeploymentId), aws.ToString(running.Description)
 	stopping := step.Wait("rolling back the earlier deployment %s of the service %s", id, m.Service.Name)
 	switch {
-	case id != m.Mark.Deployment && !strings.HasPrefix(description, m.signature()):
+	case !m.signed(running):
 		return step.Wait("the service %s is in the middle of someone else's deployment, %s", m.Service.Name, id), nil
 	case m.Mark.Stopped:
 		return stopping, nil

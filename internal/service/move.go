@@ -108,7 +108,7 @@ func (m *Move) Advance(ctx context.Context) (step.Result, error) {
 	switch ours := s.deployment(m.marked); {
 	case m.Started() && ours != nil && ours.RolloutState == types.DeploymentRolloutStateFailed:
 		return step.Done, m.undone(ctx, ours)
-	case s.Strategy().Equal(m.Target):
+	case s.Strategy().Equal(m.Target) && !m.stalled():
 		return m.rollout(), nil
 	case m.Asked() && unseen && ours == nil:
 		return step.Wait("ECS does not show the deployment of the service %s yet", s.Name), nil
@@ -154,14 +154,25 @@ func (m *Move) undone(ctx context.Context, ours *types.Deployment) error {
 		"providers have room for its tasks", m.Service.Name, m.Target, reason)
 }
 
-// rollout waits for the deployments that are left once the target is in force.
-func (m *Move) rollout() step.Result {
-	s, left := m.Service, int32(0)
-	for _, d := range s.Deployments {
+// stalled reports whether a circuit breaker has stopped a move of ours and not rolled it back. The target is then in
+// force, but ECS starts no task until the next deployment.
+func (m *Move) stalled() bool {
+	d := m.Service.primary()
+	return m.Mark.By != "" && d != nil && d.RolloutState == types.DeploymentRolloutStateFailed && (m.marked(*d) || m.oldTasks() > 0)
+}
+
+func (m *Move) oldTasks() (count int32) {
+	for _, d := range m.Service.Deployments {
 		if !cluster.StrategyOf(d.CapacityProviderStrategy).Equal(m.Target) {
-			left += d.RunningCount + d.PendingCount
+			count += d.RunningCount + d.PendingCount
 		}
 	}
+	return count
+}
+
+// rollout waits for the deployments that are left once the target is in force.
+func (m *Move) rollout() step.Result {
+	s, left := m.Service, m.oldTasks()
 	if d := s.rollingOut(); left == 0 && (d == nil || !m.marked(*d)) {
 		return step.Done
 	}
