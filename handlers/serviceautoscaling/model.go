@@ -75,6 +75,8 @@ type memo struct {
 	// Policies maps each name to the policy's ARN, once that is known.
 	Policies map[string]string `json:"policies,omitempty"`
 	Actions  []string          `json:"actions,omitempty"`
+	// Unsettled names the parts of the model that updates have set out to change since the last one that succeeded.
+	Unsettled []string `json:"unsettled,omitempty"`
 }
 
 func (m *memo) claim(model *Model) {

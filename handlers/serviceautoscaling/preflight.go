@@ -55,6 +55,7 @@ func (h *handler) preflight(ctx context.Context) (step.Result, error) {
 	if err != nil {
 		return step.Done, err
 	}
+	h.noteChanges()
 	if _, _, err := h.boundsToWrite(live); err != nil {
 		return step.Done, err
 	}

@@ -24,14 +24,6 @@ const (
 	cleanupLag = time.Minute
 )
 
-// before is the model that the target is taken to have come from. An adopted target came from none.
-func (h *handler) before() *Model {
-	if h.Action == resource.Create {
-		return &Model{}
-	}
-	return h.Previous
-}
-
 // boundsToWrite returns the bounds that changed in the template and differ in AWS, and nil for the others, so that an
 // update does not undo a schedule.
 func (h *handler) boundsToWrite(live *observed) (least, most *int32, err error) {
