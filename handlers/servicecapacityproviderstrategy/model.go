@@ -34,8 +34,11 @@ type memo struct {
 	Before cluster.Strategy `json:"before,omitempty"`
 	Target cluster.Strategy `json:"target,omitempty"`
 	Mark   service.Mark     `json:"mark,omitzero"`
-	// Earlier is the target that the last update found, for its rollback.
+	// Reached is the target of the last operation that succeeded.
+	Reached cluster.Strategy `json:"reached,omitempty"`
+	// Earlier is what Reached was when the last update began, and Found what the service had then. Both serve its rollback.
 	Earlier cluster.Strategy `json:"earlier,omitempty"`
+	Found   cluster.Strategy `json:"found,omitempty"`
 	// Waits is the time that the CodeDeploy deployment group adds to the default timeout.
 	Waits time.Duration `json:"waits,omitempty"`
 	// Placed is set once the placement strategies have been changed.

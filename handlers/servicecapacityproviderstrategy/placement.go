@@ -25,6 +25,12 @@ type Placement struct {
 type placed struct {
 	Before []Placement `json:"before"`
 	After  []Placement `json:"after"`
+	// Prior holds our earlier rules until ECS has taken After, which it may refuse.
+	Prior []Placement `json:"prior,omitzero"`
+}
+
+func (p *placed) ours(live []Placement) bool {
+	return samePlacements(live, p.After) || p.Prior != nil && samePlacements(live, p.Prior)
 }
 
 // normal returns the spelling that ECS accepts. It reads binpack's fields back in upper case, and refuses "instanceid".
@@ -85,18 +91,23 @@ func (h *strategy) place(ctx context.Context) error {
 	}
 	if samePlacements(placementsOf(s), want) {
 		if h.Memo.Placed != nil {
-			h.Memo.Placed.After = want // It may hold rules that ECS refused, which would hide that these are ours.
+			h.Memo.Placed.After, h.Memo.Placed.Prior = want, nil
 		}
 		return nil
 	}
 	if h.Memo.Placed == nil {
 		h.Memo.Placed = &placed{Before: placementsOf(s)}
+	} else if h.Memo.Placed.ours(placementsOf(s)) {
+		h.Memo.Placed.Prior = placementsOf(s)
 	}
 	h.Memo.Placed.After = want
 	if err := h.Save(ctx); err != nil {
 		return err
 	}
-	return h.writePlacement(ctx, s, want)
+	if err = h.writePlacement(ctx, s, want); err == nil {
+		h.Memo.Placed.Prior = nil
+	}
+	return err
 }
 
 // forgetDroppedPlacement runs as an update begins. Rules that the template had let go of have become the service's own,
@@ -114,8 +125,8 @@ func (h *strategy) restorePlacement(ctx context.Context) error {
 		return nil
 	}
 	s, err := h.original(ctx)
-	if err == nil && s != nil && !s.OnFargate() && samePlacements(placementsOf(s), change.After) {
-		err = awsapi.Tolerate(h.writePlacement(ctx, s, change.Before), fault.NotFound)
+	if err == nil && s != nil && !s.OnFargate() && change.ours(placementsOf(s)) {
+		err = h.unlessRefused(ctx, "placement", awsapi.Tolerate(h.writePlacement(ctx, s, change.Before), fault.NotFound))
 	}
 	if err == nil {
 		h.Memo.Placed = nil

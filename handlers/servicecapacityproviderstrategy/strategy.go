@@ -53,7 +53,7 @@ func (h *strategy) Update() step.Plan {
 		{Name: "setting placement", Do: step.Once(h.place)},
 		{Name: "moving the service", Do: h.move, Timeout: h.timeout(), Advice: advice},
 		{Name: "waiting for the old tasks", Do: h.awaitOldTasks, Timeout: h.timeout(), Advice: advice},
-		{Name: "setting placement after the move", Do: step.Once(h.placeAfterFargate)},
+		{Name: "setting placement after the move", Do: step.Once(h.finish)},
 	}
 }
 
@@ -100,14 +100,13 @@ func (h *strategy) moveOf(s *service.Service, target cluster.Strategy) *service.
 // check refuses what cannot work, and notes the target and what the service has now.
 func (h *strategy) check(ctx context.Context) (step.Result, error) {
 	if !h.Reverting() {
-		h.Memo.Earlier = h.Memo.Target
 		h.forgetDroppedPlacement()
 	}
 	s, err := h.find(ctx)
 	if err != nil {
 		return step.Done, err
 	}
-	target, err := h.target(ctx)
+	target, err := h.target(ctx, s)
 	if err != nil {
 		return step.Done, err
 	}
@@ -123,45 +122,6 @@ func (h *strategy) check(ctx context.Context) (step.Result, error) {
 	}
 	h.Memo.Target = target
 	return step.Done, nil
-}
-
-func (h *strategy) target(ctx context.Context) (cluster.Strategy, error) {
-	list, err := cluster.Find(ctx, h.API, h.Model.Cluster)
-	if err != nil {
-		return nil, err
-	}
-	if list == nil {
-		return nil, cluster.Missing(h.Model.Cluster)
-	}
-	code := fault.InvalidRequest
-	if list.Busy || h.Elapsed() <= awsapi.Settle {
-		code = fault.Throttling // The change that would make this right may be on its way.
-	}
-	if h.Model.usesDefault() {
-		if earlier := h.rollbackTarget(); len(earlier) > 0 && !slices.ContainsFunc(earlier, func(e cluster.Entry) bool { return !list.Has(e.CapacityProvider) }) {
-			return earlier, nil
-		}
-		if !list.Default.Places() {
-			return nil, fault.New(code, "the cluster %s has no default strategy that can place tasks: give a provider a "+
-				"DefaultStrategy with a Weight, and make this resource depend on it", list.Cluster)
-		}
-		return list.Default, nil
-	}
-	for _, name := range h.Model.CapacityProviderStrategy.Providers() {
-		if !list.Has(name) {
-			return nil, fault.New(code, "the capacity provider %s is not in the cluster %s: add a ClusterCapacityProvider, and "+
-				"name the provider here by its attribute CapacityProviderName", name, list.Cluster)
-		}
-	}
-	return h.Model.CapacityProviderStrategy, nil
-}
-
-// rollbackTarget returns the copy of the default that the service had. The default as it is now may be what failed.
-func (h *strategy) rollbackTarget() cluster.Strategy {
-	if !h.Reverting() {
-		return nil
-	}
-	return h.Memo.Earlier
 }
 
 func (h *strategy) move(ctx context.Context) (step.Result, error) {
@@ -188,11 +148,15 @@ func (h *strategy) awaitOldTasks(ctx context.Context) (step.Result, error) {
 	return service.AwaitTasksOn(ctx, h.Run, h.Model.Cluster, h.Model.Service, h.Memo.Target)
 }
 
-func (h *strategy) placeAfterFargate(ctx context.Context) error {
-	if h.Memo.Placed != nil && slices.Equal(h.Memo.Placed.After, h.Model.PlacementStrategies) {
-		return nil
+// finish sets the placement that a service on Fargate could not take before its move.
+func (h *strategy) finish(ctx context.Context) error {
+	if h.Memo.Placed == nil || !slices.Equal(h.Memo.Placed.After, h.Model.PlacementStrategies) {
+		if err := h.place(ctx); err != nil {
+			return err
+		}
 	}
-	return h.place(ctx)
+	h.Memo.Reached = h.Memo.Target
+	return nil
 }
 
 // giveBack starts the service's return to what it had before, and does not wait for it.
@@ -212,15 +176,29 @@ func (h *strategy) giveBack(ctx context.Context) (step.Result, error) {
 	if move.Started() || awsapi.Means(err, fault.NotFound) {
 		return step.Done, nil
 	}
-	return result, err
+	if err != nil {
+		return step.Done, h.unlessRefused(ctx, "strategy", err)
+	}
+	return result, nil
+}
+
+// unlessRefused lets a Delete go on when ECS will not take back what the service had: no retry would change that.
+func (h *strategy) unlessRefused(ctx context.Context, what string, err error) error {
+	if h.Action != resource.Delete || !awsapi.Means(err, fault.InvalidRequest) {
+		return err
+	}
+	h.API.Log.WarnContext(ctx, "the service keeps its "+what, "service", h.Model.Service, "reason", awsapi.Explain(err).Message)
+	return nil
 }
 
 func (h *strategy) reasonToStay(ctx context.Context, move *service.Move) (string, error) {
 	s := move.Service
 	// Under CodeDeploy our own unfinished deployment has not changed the strategy yet, and is still ours to take back.
-	underWay := len(s.TaskSets) > 1 && h.Memo.Mark.By != "" && h.Record().Stage == resource.Creating
+	underWay, err := move.UnderWay(ctx)
 	switch {
-	case underWay:
+	case err != nil:
+		return "", err
+	case underWay, len(s.TaskSets) > 1 && h.Memo.Mark.By != "" && h.Record().Stage == resource.Creating:
 	case s.Strategy().Equal(h.Memo.Before):
 		return "it is on what it had before", nil
 	case !s.Strategy().Equal(h.Memo.Target):
