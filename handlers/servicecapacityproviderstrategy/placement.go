@@ -80,6 +80,10 @@ func placementsOf(s *service.Service) []Placement {
 func (h *strategy) place(ctx context.Context) error {
 	want := h.Model.PlacementStrategies
 	if want == nil && h.Reverting() && h.Previous.PlacementStrategies != nil {
+		// Rules that someone takes out of the template again stay on the service.
+		if rollingBack, err := h.RollingBack(ctx); err != nil || !rollingBack {
+			return err
+		}
 		return h.restorePlacement(ctx)
 	}
 	if want == nil {

@@ -64,11 +64,11 @@ func TestAFailedCreateTakesBackWhatItMadeAndNotWhatItAdopted(t *testing.T) {
 		},
 	}
 	for i, l := range ourGroups {
-		for _, after := range []time.Duration{1, 3, 6, 12, 25, 50} {
+		for _, after := range []int{1, 3, 6, 12, 25, 50} {
 			all[fmt.Sprintf("adoption %d cancelled after %d seconds", i, after)] = func(t T, w *World) {
 				tasksUntouched := w.serveOn(inNativeTypes("Delete"))
 				providers, byDefault := w.providers(), w.defaultStrategy()
-				w.Runner.FailNext("shop", "Later", after*time.Second)
+				w.Runner.FailNext("shop", "Later", time.Duration(after)*time.Second)
 				adopting := inOurTypes(l, "AdoptExisting: true").Set("Hosts", "OnDelete: RELEASE, MaxSize: 17")
 				w.Fails(w.TryUpdate("shop", adopting.With(later())), stack.UpdateRollbackComplete, "Later")
 				assert.Equal(t, providers, w.providers())
@@ -102,11 +102,17 @@ func TestWhereAStrategyGoesBackTo(t *testing.T) {
 		w.Begin()
 	}
 	stories{
-		"a property that is set back is no rollback": func(t T, w *World) {
+		"a property that is set back is no rollback": func(_ T, w *World) {
 			defaultMoves(w)
 			w.Update("move", follower.Set("Strategy", "TimeoutMinutes: 21"))
 			w.Update("move", follower)
 			w.assertMovedOnce()
+		},
+		"placement that is declared and dropped again stays": func(t T, w *World) {
+			defaultMoves(w)
+			w.Update("move", follower.Set("Strategy", `PlacementStrategies: [{Type: spread, Field: "attribute:ecs.availability-zone"}]`))
+			w.Update("move", follower)
+			assert.Equal(t, []string{"spread attribute:ecs.availability-zone"}, w.placement("web"))
 		},
 		"a rollback returns to the copy of the default": func(t T, w *World) {
 			defaultMoves(w)
