@@ -52,7 +52,7 @@ func (h *handler) noteExposed(ctx context.Context, g *group.Live) error {
 
 // revertProtection is undoRepair for the rollback of an update that turned termination protection on.
 func (h *handler) revertProtection(ctx context.Context) (step.Result, error) {
-	if !h.Reverting() || h.settings().Protects() || !h.Previous.AutoScalingGroupProvider.Settings.Protects() {
+	if !h.Reverting() || h.settings().Protects() || !h.Previous.AutoScalingGroupProvider.Protects() {
 		return step.Done, nil
 	}
 	return h.undoRepair(ctx)

@@ -139,7 +139,7 @@ func TestRareDeletesOfAGroup(t *testing.T) {
 			w.Fails(w.TryCreate("shop", join(cluster(), group("Hosts", 1)).Set("Hosts", "DeletionProtection: prevent-all-deletion")), stack.RollbackComplete)
 			w.assertGroupGone("hosts")
 		},
-		"open Spot requests are given up": func(t T, w *World) {
+		"open Spot requests are given up": func(_ T, w *World) {
 			w.Create("shop", emptyGroup())
 			w.Compute.SetImage("ami-1", compute.Image{LaunchError: "no Spot capacity"})
 			w.resizeByHand("hosts", 2)

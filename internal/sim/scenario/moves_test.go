@@ -8,29 +8,10 @@ import (
 	cdtypes "github.com/aws/aws-sdk-go-v2/service/codedeploy/types"
 	"github.com/stretchr/testify/assert"
 
-	"cfn-ecs-capacity/internal/sim"
 	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/compute"
 	"cfn-ecs-capacity/internal/sim/stack"
 )
-
-// stories are bodies by name, too rare for the fault sweep to spend its time on.
-type stories map[string]func(T, *World)
-
-// play runs each story with the traits and the allowance of like.
-func (s stories) play(t *testing.T, like Scenario) {
-	t.Helper()
-	if testing.Short() {
-		t.Skip("plays whole stacks")
-	}
-	for name, body := range s {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			story := Scenario{Name: name, Traits: like.Traits, Allow: like.Allow, Body: body}
-			judge(t, "seed 1", Run(story, Options{Account: sim.Options{Seed: 1, SkipWire: true}}))
-		})
-	}
-}
 
 // spoil gives the handlers' next call of an operation a fault, after running first.
 func (w *World) spoil(operation string, fault cloud.Fault, first ...func()) {
@@ -160,7 +141,7 @@ func TestMovesUnderCodeDeploy(t *testing.T) {
 			w.Create("move", namingGroup(strategy("FARGATE_SPOT"), "web"))
 			assert.Equal(t, new("1.3.0"), w.describeService("web").TaskSets[0].PlatformVersion)
 		},
-		"an evacuation uses the group that a strategy names": func(t T, w *World) {
+		"an evacuation uses the group that a strategy names": func(_ T, w *World) {
 			platform := join(cluster(), pool("Blue", 1), pool("Green", 1)).Set("Green", "DefaultStrategy: {Weight: 1}").
 				Set("Blue", "Evacuation: {Services: MOVE_TO_CLUSTER_DEFAULT}")
 			w.Create("platform", platform)

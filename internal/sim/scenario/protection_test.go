@@ -14,7 +14,7 @@ import (
 func TestARollbackTakesBackTheProtectionThatAProviderGave(t *testing.T) {
 	for change, name := range map[string]string{"in place": "blue", "with a rename": "green"} {
 		t.Run(change, func(t *testing.T) {
-			plainly(t, func(t T, w *World) {
+			play(t, Allowance{}, func(t T, w *World) {
 				base := join(cluster(), nativeGroup("Hosts", 2), provider("Provider", "blue", "Hosts"), association("Place", "!Ref Provider"))
 				w.Create("shop", base.Set("Provider", "AutoScalingGroupProvider: {ManagedTerminationProtection: DISABLED}"))
 				w.Create("app", ec2Service("Web", 2).oneToAHost("Web"))
@@ -30,7 +30,7 @@ func TestARollbackTakesBackTheProtectionThatAProviderGave(t *testing.T) {
 }
 
 func TestARollbackToUnprotectedHostsKeepsTheSizeThatTheyNeed(t *testing.T) {
-	plainly(t, func(t T, w *World) {
+	play(t, Allowance{}, func(t T, w *World) {
 		base := join(cluster(), group("Hosts", 4), alarm()).
 			Set("Hosts", "MinSize: 0, DesiredCapacity: 4, RollingUpdate: {MaxSurgePercent: 25, PauseSeconds: 300, Alarms: [errors]}")
 		w.Create("shop", base)
@@ -50,7 +50,7 @@ func TestARollbackToUnprotectedHostsKeepsTheSizeThatTheyNeed(t *testing.T) {
 }
 
 func TestAProvidersRollbackLeavesAnOlderGroupAlone(t *testing.T) {
-	plainly(t, func(t T, w *World) {
+	play(t, Allowance{}, func(t T, w *World) {
 		w.Create("platform", join(cluster(), protectedNativeGroup("Hosts", 3)))
 		w.unprotectAtEnd("hosts")
 		w.Compute.SetFamily("job", compute.Family{RunTime: 10 * time.Minute})
@@ -70,7 +70,7 @@ func TestAProvidersRollbackLeavesAnOlderGroupAlone(t *testing.T) {
 }
 
 func TestARenameDoesNotDeleteAProviderThatIsToBeReleased(t *testing.T) {
-	plainly(t, func(t T, w *World) {
+	play(t, Allowance{}, func(t T, w *World) {
 		base := join(cluster(), protectedNativeGroup("Hosts", 0), provider("Provider", "blue", "Hosts"))
 		w.Create("shop", base.Set("Provider", "OnDelete: RELEASE"))
 

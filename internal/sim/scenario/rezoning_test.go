@@ -16,7 +16,7 @@ import (
 // Rebalancing terminates unprotected hosts without a drain, so the standing check on killed tasks decides these.
 func onUnprotectedHosts(t *testing.T, body func(T, *World, Template)) {
 	t.Helper()
-	plainly(t, func(t T, w *World) {
+	play(t, Allowance{}, func(t T, w *World) {
 		base := join(cluster(), group("Hosts", 2)).Set("Hosts", "NewInstancesProtectedFromScaleIn: false, Readiness: {TimeoutMinutes: 5}")
 		w.Create("platform", base)
 		w.Create("app", ec2Service("Web", 2).oneToAHost("Web"))
@@ -76,7 +76,7 @@ func TestARollbackDrainsTheHostsThatDriftLeftInOtherZones(t *testing.T) {
 }
 
 func TestAdoptionDoesNotChangeTheZonesOfUnprotectedHosts(t *testing.T) {
-	plainly(t, func(t T, w *World) {
+	play(t, Allowance{}, func(t T, w *World) {
 		w.Create("platform", join(cluster(), nativeGroup("Hosts", 2)))
 		w.Create("app", ec2Service("Web", 2).oneToAHost("Web"))
 		team := group("Hosts", 2).Set("Hosts", "Cluster: shop, AdoptExisting: true, VPCZoneIdentifier: [subnet-2, subnet-3]")

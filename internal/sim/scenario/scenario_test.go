@@ -96,13 +96,6 @@ func eachScenario(t *testing.T, custom bool, test func(*testing.T, Scenario)) {
 	}
 }
 
-// plainly runs a story that is not among the scenarios, with their standing checks.
-func plainly(t *testing.T, body func(T, *World)) {
-	t.Helper()
-	t.Parallel()
-	judge(t, "seed 1", Run(Scenario{Body: body}, Options{Account: sim.Options{Seed: 1, SkipWire: true}}))
-}
-
 func judge(t *testing.T, run string, report Report) {
 	t.Helper()
 	if *timeline {

@@ -6,15 +6,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/stretchr/testify/assert"
 
-	"cfn-ecs-capacity/internal/sim"
 	"cfn-ecs-capacity/internal/sim/stack"
 )
-
-func play(t *testing.T, allow Allowance, body func(T, *World)) {
-	t.Helper()
-	t.Parallel()
-	judge(t, "seed 1", Run(Scenario{Name: t.Name(), Allow: allow, Body: body}, Options{Account: sim.Options{Seed: 1, SkipWire: true}}))
-}
 
 func TestRenameIsRefusedWhileAnotherStackOwnsAnAssociation(t *testing.T) {
 	play(t, Allowance{}, func(t T, w *World) {
