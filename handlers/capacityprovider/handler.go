@@ -58,6 +58,7 @@ func (h *handler) Delete() step.Plan {
 		{Name: "leaving its clusters", Do: h.leaveClusters, Timeout: h.Model.Evacuation.Timeout(), Advice: membership.Advice},
 		{Name: "releasing hosts", Do: h.releaseHosts, Timeout: h.Model.Drain.Timeout(), Advice: hosts.Advice},
 		{Name: "deleting the provider", Do: h.delete},
+		{Name: "tagging the group", Do: h.tagForPredecessor},
 		{Name: "restoring the old provider", Do: h.restorePredecessor},
 		{Name: "attaching the old provider", Do: h.attachPredecessor},
 	}

@@ -9,6 +9,7 @@ import (
 	"cfn-ecs-capacity/internal/cluster"
 	"cfn-ecs-capacity/internal/evacuation"
 	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/group"
 	"cfn-ecs-capacity/internal/ledger"
 	"cfn-ecs-capacity/internal/provider"
 	"cfn-ecs-capacity/internal/resource"
@@ -147,6 +148,15 @@ func (h *handler) forgetDeparted(ctx context.Context) error {
 		h.Memo.Predecessor = nil
 	}
 	return err
+}
+
+func (h *handler) tagForPredecessor(ctx context.Context) (step.Result, error) {
+	if h.Memo.Predecessor == nil {
+		return step.Done, nil
+	}
+	return h.onGroup(func(ctx context.Context, g *group.Live) (step.Result, error) {
+		return step.Done, provider.TagGroup(ctx, h.API, g)
+	})(ctx)
 }
 
 func (h *handler) restorePredecessor(ctx context.Context) (step.Result, error) {

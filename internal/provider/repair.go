@@ -19,13 +19,10 @@ import (
 // launch later, and a group with untagged ones does not scale in. Managed termination protection needs every instance
 // protected (ECS API Reference, AutoScalingGroupProvider).
 func Repair(ctx context.Context, api *awsapi.Clients, g *group.Live, settings Settings) error {
-	tag, tagged := g.TagSet()[tags.ECSManaged]
-	if !tagged || !tag.Propagates() {
-		in := &autoscaling.CreateOrUpdateTagsInput{Tags: group.Tags(g.Name, []tags.Tag{{Key: tags.ECSManaged, Value: tag.Value}})}
-		if _, err := api.AutoScaling().CreateOrUpdateTags(ctx, in); err != nil {
-			return err
-		}
+	if err := TagGroup(ctx, api, g); err != nil {
+		return err
 	}
+	tag := g.TagSet()[tags.ECSManaged]
 	for batch := range slices.Chunk(group.IDs(g.Members()), 500) {
 		in := &ec2.CreateTagsInput{Resources: batch, Tags: []types.Tag{{Key: aws.String(tags.ECSManaged), Value: &tag.Value}}}
 		if _, err := api.EC2().CreateTags(ctx, in); awsapi.Is(err, "InvalidInstanceID.NotFound") {
@@ -38,4 +35,12 @@ func Repair(ctx context.Context, api *awsapi.Clients, g *group.Live, settings Se
 		return nil
 	}
 	return group.Protect(ctx, api, g.Name, g.WithProtection(false), true)
+}
+
+// TagGroup makes ECS's tag reach new instances. It writes whatever the read shows: that may be from before a provider's
+// deletion, and AWS does not say whether the tag outlasts one.
+func TagGroup(ctx context.Context, api *awsapi.Clients, g *group.Live) error {
+	tag := tags.Tag{Key: tags.ECSManaged, Value: g.TagSet()[tags.ECSManaged].Value}
+	_, err := api.AutoScaling().CreateOrUpdateTags(ctx, &autoscaling.CreateOrUpdateTagsInput{Tags: group.Tags(g.Name, []tags.Tag{tag})})
+	return err
 }

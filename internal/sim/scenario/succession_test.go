@@ -1,11 +1,16 @@
 package scenario
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"cfn-ecs-capacity/internal/sim/cloud"
+	"cfn-ecs-capacity/internal/sim/compute"
 	"cfn-ecs-capacity/internal/sim/stack"
 )
 
@@ -61,5 +66,32 @@ Hosts:
       - {LifecycleHookName: flush, LifecycleTransition: "autoscaling:EC2_INSTANCE_TERMINATING"}`,
 			*w.describeGroup("hosts").LaunchTemplate.LaunchTemplateId))
 		assert.Zero(t, w.Writes()["autoscaling:DeleteLifecycleHook"])
+	})
+}
+
+func TestARenameAndItsRollbackKeepTheTagThatNewHostsNeed(t *testing.T) {
+	play(t, Allowance{}, func(t T, w *World) {
+		require.NoError(t, w.Gateway.SetQuirk(compute.QuirkManagedTagRemoved, true))
+		require.NoError(t, w.Gateway.SetQuirk(compute.QuirkManagedTagStaysPut, true))
+		base := join(cluster(), group("Hosts", 0), provider("Provider", "blue", "Hosts"))
+		w.Create("shop", base)
+		propagates := func() bool {
+			out := byHand[autoscaling.DescribeAutoScalingGroupsOutput](w, &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{"hosts"}})
+			return slices.ContainsFunc(out.AutoScalingGroups[0].Tags, func(tag astypes.TagDescription) bool {
+				return *tag.Key == managedTag && *tag.PropagateAtLaunch
+			})
+		}
+
+		w.Begin()
+		w.Gateway.Intercept(func(c *cloud.Call) (fault cloud.Fault) {
+			if c.Operation == "DescribeAutoScalingGroups" {
+				fault.Kind = cloud.StaleRead
+			}
+			return fault
+		})
+		w.Update("shop", base.Set("Provider", "Name: green"))
+		assert.True(t, propagates(), "after the rename")
+		w.failLater("shop", base.Set("Provider", "Name: red"), "Provider")
+		assert.True(t, propagates(), "after the rollback")
 	})
 }
