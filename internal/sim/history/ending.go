@@ -15,6 +15,7 @@ import (
 	"cfn-ecs-capacity/internal/group"
 	"cfn-ecs-capacity/internal/resource"
 	"cfn-ecs-capacity/internal/sim/cloud"
+	"cfn-ecs-capacity/internal/sim/compute"
 	"cfn-ecs-capacity/internal/sim/stack"
 	"cfn-ecs-capacity/internal/steward"
 )
@@ -154,7 +155,7 @@ func (w *world) repeat() {
 	w.repeating = true
 	defer func() { w.repeating = false }()
 	for _, t := range w.teams {
-		if !w.stable(t) || t.edited {
+		if !w.stable(t) || t.edited || w.servesFromAnOldPool(t) {
 			continue
 		}
 		s := w.runner.Stack(t.name)
@@ -165,6 +166,14 @@ func (w *world) repeat() {
 			}
 		}
 	}
+}
+
+// servesFromAnOldPool reports whether a warm pool may have given the group a host with an earlier image, which the next
+// update rightly replaces.
+func (w *world) servesFromAnOldPool(t *team) bool {
+	g := w.describeGroup(t.deployed.Group())
+	return g != nil && g.WarmPoolConfiguration != nil &&
+		slices.ContainsFunc(w.hostsOf(t), func(h compute.Host) bool { return h.Image != t.deployed.Image })
 }
 
 // tearDown takes away the obstacles that people have made, then every stack, and then what the cleanups have leaked.
