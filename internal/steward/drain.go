@@ -89,7 +89,11 @@ func (g *groupVisit) pass(ctx context.Context, run *step.Run) (pause *step.Pause
 			}
 			g.setBack(ctx, failure.Message)
 		}
+		// Saved only afterwards, the decision could be lost, and the next run would drain the hosts again.
 		run.Rewind()
+		if err := run.Save(ctx); err != nil {
+			return nil, err
+		}
 	}
 	pause, failure := run.Advance(ctx, step.Plan{{Name: "making hosts ACTIVE again", Do: func(ctx context.Context) (step.Result, error) {
 		return drain.Reactivate(ctx, g.live)

@@ -57,3 +57,7 @@ func TestRollbackDoesNotRepeatWhatTheCircuitBreakerHasDone(t *testing.T) {
 func TestRollbackOfAnUpdateThatNeverBeganRollsNothing(t *testing.T) {
 	strike(t, "rollback-does-not-finish-the-roll-that-failed", Custom, Cancel, "")
 }
+
+func TestTheStewardBacksOffThoughItDiesAsItGivesUp(t *testing.T) {
+	strike(t, "forced-scale-in-fails-and-backs-off", Registry, Kill, `saveRecord:\d+ < steward.\(\*groupVisit\).advance`)
+}
