@@ -38,11 +38,11 @@ func TestBoto3AndTheAWSCLIWorkOverASocket(t *testing.T) {
 	run("testdata/clients.py")
 
 	for arguments, want := range map[string]string{
-		"ecs describe-clusters --clusters main --query clusters[0].status":                           "ACTIVE",
-		"dynamodb describe-table --table-name ecs-capacity-ledger --query Table.TableStatus":         "ACTIVE",
-		"autoscaling describe-auto-scaling-groups --query AutoScalingGroups[0].MaxSize":              "2",
-		"ec2 describe-launch-templates --query LaunchTemplates[0].LaunchTemplateName":                "hosts",
-		"cloudwatch describe-alarms --alarm-names query --query MetricAlarms[0].Dimensions[0].Value": "main",
+		"ecs describe-clusters --clusters main --query clusters[0].status":                                   "ACTIVE",
+		"dynamodb describe-table --table-name ecs-capacity-ledger --query Table.TableStatus":                 "ACTIVE",
+		"autoscaling describe-auto-scaling-groups --query AutoScalingGroups[0].MaxSize":                      "2",
+		"ec2 describe-launch-template-versions --launch-template-name hosts --query *[0].LaunchTemplateName": "hosts",
+		"cloudwatch describe-alarms --alarm-names query --query MetricAlarms[0].Dimensions[0].Value":         "main",
 	} {
 		assert.Equal(t, want, run("-m awscli --output text "+arguments), arguments)
 	}
