@@ -24,17 +24,162 @@ linters:
     - wastedassign
   settings:
     depguard:
+      # The layers of docs/architecture.md. Each may import itself and what it lists; tests may import anything.
       rules:
-        product:
-          files: ["**/handlers/**", "**/cmd/registry/**", "**/cmd/custom/**", "**/cmd/steward/**", "!$test"]
+        functions:
+          files: ["**/cmd/registry/**", "**/cmd/custom/**", "**/cmd/steward/**", "!$test"]
+          list-mode: lax
+          deny: &project
+            - pkg: cfn-ecs-capacity/
+              desc: imports run downwards, see docs/architecture.md
+          allow:
+            - cfn-ecs-capacity/internal/entry
+            - cfn-ecs-capacity/internal/steward
+            - cfn-ecs-capacity/internal/awsapi
+            - cfn-ecs-capacity/internal/version
+        ecscap:
+          files: ["**/cmd/ecscap/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - cfn-ecs-capacity/internal/cli
+        cli:
+          files: ["**/internal/cli/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - cfn-ecs-capacity/internal/cli
+            - cfn-ecs-capacity/internal/doctor
+            - cfn-ecs-capacity/internal/inventory
+            - cfn-ecs-capacity/internal/sim$
+            - cfn-ecs-capacity/internal/sim/
+            - cfn-ecs-capacity/internal/steward
+            - cfn-ecs-capacity/handlers
+            - cfn-ecs-capacity/internal/fleet
+            - cfn-ecs-capacity/internal/attach
+            - cfn-ecs-capacity/internal/engine
+            - cfn-ecs-capacity/internal/cfn
+            - cfn-ecs-capacity/internal/awsapi
+            - cfn-ecs-capacity/internal/version
+        sim:
+          files: ["**/internal/sim/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - cfn-ecs-capacity/internal/sim$
+            - cfn-ecs-capacity/internal/sim/
+            - cfn-ecs-capacity/internal/inventory
+            - cfn-ecs-capacity/internal/entry
+            - cfn-ecs-capacity/internal/steward
+            - cfn-ecs-capacity/handlers
+            - cfn-ecs-capacity/internal/engine
+            - cfn-ecs-capacity/internal/cfn
+            - cfn-ecs-capacity/internal/awsapi
+        doctor:
+          files: ["**/internal/doctor/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - cfn-ecs-capacity/internal/doctor
+            - cfn-ecs-capacity/internal/inventory
+            - cfn-ecs-capacity/internal/fleet/packing
+            - cfn-ecs-capacity/internal/cfn
+            - cfn-ecs-capacity/internal/awsapi/tags
+        inventory:
+          files: ["**/internal/inventory/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - cfn-ecs-capacity/internal/inventory
+            - cfn-ecs-capacity/internal/engine
+            - cfn-ecs-capacity/internal/cfn
+            - cfn-ecs-capacity/internal/awsapi
+        entry:
+          files: ["**/internal/entry/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - cfn-ecs-capacity/internal/entry
+            - cfn-ecs-capacity/handlers
+            - cfn-ecs-capacity/internal/engine
+            - cfn-ecs-capacity/internal/cfn
+            - cfn-ecs-capacity/internal/awsapi
+            - cfn-ecs-capacity/internal/version
+        steward:
+          files: ["**/internal/steward/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - cfn-ecs-capacity/internal/steward
+            - cfn-ecs-capacity/handlers
+            - cfn-ecs-capacity/internal/fleet
+            - cfn-ecs-capacity/internal/attach
+            - cfn-ecs-capacity/internal/engine
+            - cfn-ecs-capacity/internal/cfn
+            - cfn-ecs-capacity/internal/awsapi
+        handlers:
+          files: ["**/handlers/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - cfn-ecs-capacity/handlers
+            - cfn-ecs-capacity/internal/fleet
+            - cfn-ecs-capacity/internal/attach
+            - cfn-ecs-capacity/internal/engine
+            - cfn-ecs-capacity/internal/cfn
+            - cfn-ecs-capacity/internal/awsapi
+        fleet:
+          files: ["**/internal/fleet/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - cfn-ecs-capacity/internal/fleet
+            - cfn-ecs-capacity/internal/attach
+            - cfn-ecs-capacity/internal/engine
+            - cfn-ecs-capacity/internal/cfn
+            - cfn-ecs-capacity/internal/awsapi
+        attach:
+          files: ["**/internal/attach/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - cfn-ecs-capacity/internal/attach
+            - cfn-ecs-capacity/internal/engine
+            - cfn-ecs-capacity/internal/cfn
+            - cfn-ecs-capacity/internal/awsapi
+        engine:
+          files: ["**/internal/engine/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - cfn-ecs-capacity/internal/engine
+            - cfn-ecs-capacity/internal/cfn
+            - cfn-ecs-capacity/internal/awsapi
+        cfn:
+          files: ["**/internal/cfn/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - cfn-ecs-capacity/internal/cfn
+            - cfn-ecs-capacity/internal/awsapi
+            - cfn-ecs-capacity/schemas
+        awsapi:
+          files: ["**/internal/awsapi/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - cfn-ecs-capacity/internal/awsapi
+            - cfn-ecs-capacity/internal/cfn/schema
+        validate:
+          files: ["**/internal/cli/validate/**", "**/internal/cli/input/**", "**/internal/cli/console/**"]
           deny:
             - pkg: cfn-ecs-capacity/internal/sim
-              desc: only tests and ecscap use the simulator
+              desc: validate needs no simulator
         plugin:
-          files: ["$all", "!**/internal/registry/**", "!**/internal/sim/cmd/**"]
+          files: ["$all", "!**/internal/entry/registry/**", "!**/internal/tools/bench/**"]
           deny:
             - pkg: github.com/aws-cloudformation/cloudformation-cli-go-plugin
-              desc: the plugin belongs to the registry's front door
+              desc: the plugin belongs to the registry's entry point
     gocognit:
       min-complexity: 30
     gosec:

@@ -2,6 +2,9 @@ module cfn-ecs-capacity
 
 go 1.26.0
 
+// Its node_modules has Go files.
+ignore ./cdk
+
 require (
 	github.com/agnivade/levenshtein v1.2.2
 	github.com/aws-cloudformation/cloudformation-cli-go-plugin v1.2.0
@@ -24,7 +27,7 @@ require (
 	github.com/google/uuid v1.6.0
 	github.com/robfig/cron/v3 v3.0.1
 	github.com/santhosh-tekuri/jsonschema/v6 v6.0.3
-	github.com/spf13/pflag v1.1.0
+	github.com/spf13/pflag v1.0.10
 	github.com/stretchr/testify v1.12.1
 	go.yaml.in/yaml/v3 v3.0.6
 	golang.org/x/term v0.49.0
@@ -44,8 +47,13 @@ require (
 	github.com/aws/aws-sdk-go-v2/service/signin v1.16.2 // indirect
 	github.com/aws/aws-sdk-go-v2/service/sso v1.41.2 // indirect
 	github.com/aws/aws-sdk-go-v2/service/ssooidc v1.46.2 // indirect
+	github.com/inconshreveable/mousetrap v1.1.0 // indirect
 	github.com/jmespath/go-jmespath v0.4.0 // indirect
+	github.com/pelletier/go-toml/v2 v2.4.3
 	github.com/segmentio/ksuid v1.0.4 // indirect
+	github.com/spf13/cobra v1.10.2
 	golang.org/x/sys v0.51.0 // indirect
 	gopkg.in/validator.v2 v2.0.1 // indirect
+	maragu.dev/gomponents v1.4.0
+	mvdan.cc/sh/v3 v3.14.1
 )

@@ -8,7 +8,8 @@ Parameters:
     AllowedValues: ["OFF", "OBSERVE", "ON"]
     Default: "ON"
     Description: >-
-      The steward acts on resources that opt in, and undoes abandoned operations. OBSERVE only logs what it would do.
+      The steward acts on resources that opt in, undoes abandoned operations and finishes deletes that a stack has given up.
+      OBSERVE only logs what it would do.
   ClusterArns:
     Type: CommaDelimitedList
     Default: "*"
@@ -16,14 +17,17 @@ Parameters:
     Description: The clusters whose providers, services, hosts and tasks may be changed. Wildcards are allowed.
   AutoScalingGroupArns:
     Type: CommaDelimitedList
-    Default: "*"
-    AllowedPattern: '\*|arn:[^:]+:autoscaling:[^:]+:[^:]+:autoScalingGroup:\*:autoScalingGroupName/.+'
-    Description: The groups that may be created, changed and deleted. Wildcards are allowed.
+    Default: ""
+    AllowedPattern: '(\*|arn:[^:]+:autoscaling:[^:]+:[^:]+:autoScalingGroup:\*:autoScalingGroupName/.+)?'
+    Description: >-
+      Groups that may be changed and deleted, besides those that the types created and those tagged
+      ecs-capacity:manage=true. Wildcards are allowed.
   PassableRoleArns:
     Type: CommaDelimitedList
-    Default: "*"
     AllowedPattern: '\*|arn:[^:]+:iam::[^:]+:role/.+'
-    Description: The roles that hosts and lifecycle hooks may be given. Wildcards are allowed.
+    Description: >-
+      The roles that hosts and lifecycle hooks may be given, and so that anyone who may create a stack can act with.
+      Wildcards are allowed.
   PermissionsBoundaryArn:
     Type: String
     Default: ""
@@ -33,12 +37,12 @@ Parameters:
     Type: String
     Default: ""
     AllowedPattern: '(arn:[^:]+:sns:.+)?'
-    Description: An SNS topic to notify when the steward keeps failing.
+    Description: An SNS topic to notify when the steward keeps failing or finds something amiss.
   LogRetentionDays:
     Type: Number
     Default: 90
     AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653]
-    Description: How long the functions' logs are kept.
+    Description: How long the functions' logs are kept. make submit gives the types' log groups the same.
   LedgerTable:
     Type: String
     AllowedValues: [CREATE, EXISTING]
@@ -47,8 +51,8 @@ Parameters:
 
 Conditions:
   CreateLedger: !Equals [!Ref LedgerTable, CREATE]
-  StewardOff: !Equals [!Ref StewardMode, "OFF"]
   AnyCluster: !Equals [!Join [",", !Ref ClusterArns], "*"]
+  NoListedGroups: !Equals [!Join [",", !Ref AutoScalingGroupArns], ""]
   NoBoundary: !Equals [!Ref PermissionsBoundaryArn, ""]
   NoAlarmTopic: !Equals [!Ref AlarmTopicArn, ""]
 
@@ -104,21 +108,29 @@ Resources:
               - application-autoscaling:DescribeScalableTargets
               - application-autoscaling:DescribeScalingPolicies
               - application-autoscaling:DescribeScheduledActions
+              - application-autoscaling:ListTagsForResource
               - autoscaling:DescribeAutoScalingGroups
               - autoscaling:DescribeLifecycleHooks
               - autoscaling:DescribeNotificationConfigurations
               - autoscaling:DescribeScalingActivities
               - autoscaling:DescribeScheduledActions
               - autoscaling:DescribeWarmPool
+              - cloudformation:DescribeChangeSet
+              - cloudformation:DescribeStackResource
+              - cloudformation:DescribeStackResources
               - cloudformation:DescribeStacks
+              - cloudformation:GetTemplate
               - cloudformation:ListStackResources
               - cloudwatch:DescribeAlarms
               - cloudwatch:GetMetricData
+              - cloudwatch:ListTagsForResource
               - codedeploy:GetApplicationRevision
               - codedeploy:GetDeployment
               - codedeploy:GetDeploymentConfig
               - codedeploy:GetDeploymentGroup
               - codedeploy:ListDeployments
+              - ec2:DescribeImages
+              - ec2:DescribeInstanceTypes
               - ec2:DescribeInstances
               - ec2:DescribeLaunchTemplateVersions
               - ecs:DescribeCapacityProviders
@@ -156,29 +168,6 @@ Resources:
               - ecs:UntagResource
               - ecs:UpdateCapacityProvider
             Resource: !Sub arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:capacity-provider/*
-          - Sid: Groups
-            Effect: Allow
-            Action:
-              - autoscaling:AttachLoadBalancerTargetGroups
-              - autoscaling:CompleteLifecycleAction
-              - autoscaling:CreateAutoScalingGroup
-              - autoscaling:CreateOrUpdateTags
-              - autoscaling:DeleteAutoScalingGroup
-              - autoscaling:DeleteLifecycleHook
-              - autoscaling:DeleteNotificationConfiguration
-              - autoscaling:DeleteTags
-              - autoscaling:DeleteWarmPool
-              - autoscaling:DetachLoadBalancerTargetGroups
-              - autoscaling:DisableMetricsCollection
-              - autoscaling:EnableMetricsCollection
-              - autoscaling:PutLifecycleHook
-              - autoscaling:PutNotificationConfiguration
-              - autoscaling:ResumeProcesses
-              - autoscaling:SetInstanceProtection
-              - autoscaling:SuspendProcesses
-              - autoscaling:TerminateInstanceInAutoScalingGroup
-              - autoscaling:UpdateAutoScalingGroup
-            Resource: !Ref AutoScalingGroupArns
           - Sid: Hosts
             Effect: Allow
             Action:
@@ -194,9 +183,17 @@ Resources:
               - application-autoscaling:PutScalingPolicy
               - application-autoscaling:PutScheduledAction
               - application-autoscaling:RegisterScalableTarget
+              - application-autoscaling:TagResource
+              - application-autoscaling:UntagResource
               - cloudwatch:DeleteAlarms
               - cloudwatch:PutMetricAlarm
             Resource: "*"
+          - Sid: AlarmTags
+            Effect: Allow
+            Action:
+              - cloudwatch:TagResource
+              - cloudwatch:UntagResource
+            Resource: !Sub arn:${AWS::Partition}:cloudwatch:${AWS::Region}:${AWS::AccountId}:alarm:ecs-capacity/*
           - Sid: Deployments
             Effect: Allow
             Action:
@@ -222,6 +219,117 @@ Resources:
                 iam:AWSServiceName: [ecs.amazonaws.com, autoscaling.amazonaws.com, ecs.application-autoscaling.amazonaws.com]
           # END handlers
 
+  GroupPolicy:
+    Type: AWS::IAM::ManagedPolicy
+    Properties:
+      Description: The writes to Auto Scaling groups that the resource schemas list.
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          # BEGIN groups: generated by make docs
+          - Sid: NewGroups
+            Effect: Allow
+            Action:
+              - autoscaling:CreateAutoScalingGroup
+            Resource: "*"
+            Condition: {"Null": {"aws:RequestTag/ecs-capacity:created-by": "false"}}
+          - Sid: TagsOfNewGroups
+            Effect: Allow
+            Action:
+              - autoscaling:CreateOrUpdateTags
+            Resource: !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:${!*}:autoScalingGroupName/*
+            Condition: {"Null": {"aws:RequestTag/ecs-capacity:created-by": "false"}}
+          - Sid: CreatedGroups
+            Effect: Allow
+            Action:
+              - autoscaling:AttachLoadBalancerTargetGroups
+              - autoscaling:AttachLoadBalancers
+              - autoscaling:AttachTrafficSources
+              - autoscaling:CompleteLifecycleAction
+              - autoscaling:CreateAutoScalingGroup
+              - autoscaling:CreateOrUpdateTags
+              - autoscaling:DeleteAutoScalingGroup
+              - autoscaling:DeleteLifecycleHook
+              - autoscaling:DeleteNotificationConfiguration
+              - autoscaling:DeleteTags
+              - autoscaling:DeleteWarmPool
+              - autoscaling:DetachLoadBalancerTargetGroups
+              - autoscaling:DetachLoadBalancers
+              - autoscaling:DetachTrafficSources
+              - autoscaling:DisableMetricsCollection
+              - autoscaling:EnableMetricsCollection
+              - autoscaling:PutLifecycleHook
+              - autoscaling:PutNotificationConfiguration
+              - autoscaling:PutWarmPool
+              - autoscaling:ResumeProcesses
+              - autoscaling:SetInstanceProtection
+              - autoscaling:SuspendProcesses
+              - autoscaling:TerminateInstanceInAutoScalingGroup
+              - autoscaling:UpdateAutoScalingGroup
+            Resource: "*"
+            Condition: {"Null": {"autoscaling:ResourceTag/ecs-capacity:created-by": "false"}}
+          - Sid: TaggedGroups
+            Effect: Allow
+            Action:
+              - autoscaling:AttachLoadBalancerTargetGroups
+              - autoscaling:AttachLoadBalancers
+              - autoscaling:AttachTrafficSources
+              - autoscaling:CompleteLifecycleAction
+              - autoscaling:CreateAutoScalingGroup
+              - autoscaling:CreateOrUpdateTags
+              - autoscaling:DeleteAutoScalingGroup
+              - autoscaling:DeleteLifecycleHook
+              - autoscaling:DeleteNotificationConfiguration
+              - autoscaling:DeleteTags
+              - autoscaling:DeleteWarmPool
+              - autoscaling:DetachLoadBalancerTargetGroups
+              - autoscaling:DetachLoadBalancers
+              - autoscaling:DetachTrafficSources
+              - autoscaling:DisableMetricsCollection
+              - autoscaling:EnableMetricsCollection
+              - autoscaling:PutLifecycleHook
+              - autoscaling:PutNotificationConfiguration
+              - autoscaling:PutWarmPool
+              - autoscaling:ResumeProcesses
+              - autoscaling:SetInstanceProtection
+              - autoscaling:SuspendProcesses
+              - autoscaling:TerminateInstanceInAutoScalingGroup
+              - autoscaling:UpdateAutoScalingGroup
+            Resource: "*"
+            Condition: {StringEquals: {"autoscaling:ResourceTag/ecs-capacity:manage": "true"}}
+          - !If
+            - NoListedGroups
+            - !Ref AWS::NoValue
+            - Sid: ListedGroups
+              Effect: Allow
+              Action:
+                - autoscaling:AttachLoadBalancerTargetGroups
+                - autoscaling:AttachLoadBalancers
+                - autoscaling:AttachTrafficSources
+                - autoscaling:CompleteLifecycleAction
+                - autoscaling:CreateAutoScalingGroup
+                - autoscaling:CreateOrUpdateTags
+                - autoscaling:DeleteAutoScalingGroup
+                - autoscaling:DeleteLifecycleHook
+                - autoscaling:DeleteNotificationConfiguration
+                - autoscaling:DeleteTags
+                - autoscaling:DeleteWarmPool
+                - autoscaling:DetachLoadBalancerTargetGroups
+                - autoscaling:DetachLoadBalancers
+                - autoscaling:DetachTrafficSources
+                - autoscaling:DisableMetricsCollection
+                - autoscaling:EnableMetricsCollection
+                - autoscaling:PutLifecycleHook
+                - autoscaling:PutNotificationConfiguration
+                - autoscaling:PutWarmPool
+                - autoscaling:ResumeProcesses
+                - autoscaling:SetInstanceProtection
+                - autoscaling:SuspendProcesses
+                - autoscaling:TerminateInstanceInAutoScalingGroup
+                - autoscaling:UpdateAutoScalingGroup
+              Resource: !Ref AutoScalingGroupArns
+          # END groups
+
   StewardPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
@@ -244,13 +352,28 @@ Resources:
               - application-autoscaling:DescribeScalableTargets
               - application-autoscaling:DescribeScalingPolicies
               - application-autoscaling:DescribeScheduledActions
+              - application-autoscaling:ListTagsForResource
               - autoscaling:DescribeAutoScalingGroups
+              - autoscaling:DescribeLifecycleHooks
+              - autoscaling:DescribeNotificationConfigurations
+              - autoscaling:DescribeScheduledActions
               - autoscaling:DescribeWarmPool
+              - cloudformation:DescribeStacks
+              - cloudformation:GetTemplate
+              - cloudformation:ListStackResources
+              - cloudformation:ListStacks
               - cloudwatch:DescribeAlarms
               - cloudwatch:GetMetricData
+              - cloudwatch:ListTagsForResource
+              - codedeploy:GetApplicationRevision
+              - codedeploy:GetDeployment
+              - codedeploy:GetDeploymentConfig
+              - codedeploy:GetDeploymentGroup
+              - codedeploy:ListDeployments
               - ec2:DescribeInstanceTypes
               - ec2:DescribeInstances
               - ecs:DescribeCapacityProviders
+              - ecs:DescribeClusters
               - ecs:DescribeContainerInstances
               - ecs:DescribeServices
               - ecs:DescribeTaskDefinition
@@ -265,6 +388,7 @@ Resources:
             Effect: Allow
             Action:
               - ecs:DeregisterContainerInstance
+              - ecs:PutClusterCapacityProviders
             Resource: !Ref ClusterArns
           - Sid: InClusters
             Effect: Allow
@@ -274,25 +398,91 @@ Resources:
               - ecs:UpdateService
             Resource: "*"
             Condition: !If [AnyCluster, !Ref AWS::NoValue, {ArnLike: {"ecs:cluster": !Ref ClusterArns}}]
-          - Sid: Groups
+          - Sid: Providers
+            Effect: Allow
+            Action:
+              - ecs:CreateCapacityProvider
+              - ecs:DeleteCapacityProvider
+              - ecs:TagResource
+            Resource: !Sub arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:capacity-provider/*
+          - Sid: ServiceScaling
+            Effect: Allow
+            Action:
+              - application-autoscaling:DeleteScalingPolicy
+              - application-autoscaling:DeleteScheduledAction
+              - application-autoscaling:DeregisterScalableTarget
+              - application-autoscaling:PutScalingPolicy
+              - application-autoscaling:PutScheduledAction
+              - application-autoscaling:RegisterScalableTarget
+              - application-autoscaling:TagResource
+              - cloudwatch:DeleteAlarms
+              - cloudwatch:PutMetricAlarm
+            Resource: "*"
+          - Sid: AlarmTags
+            Effect: Allow
+            Action:
+              - cloudwatch:TagResource
+            Resource: !Sub arn:${AWS::Partition}:cloudwatch:${AWS::Region}:${AWS::AccountId}:alarm:ecs-capacity/*
+          - Sid: Deployments
+            Effect: Allow
+            Action:
+              - codedeploy:CreateDeployment
+              - codedeploy:RegisterApplicationRevision
+              - codedeploy:StopDeployment
+            Resource: "*"
+          - Sid: TagsOfNewGroups
+            Effect: Allow
+            Action:
+              - autoscaling:CreateOrUpdateTags
+            Resource: !Sub arn:${AWS::Partition}:autoscaling:${AWS::Region}:${AWS::AccountId}:autoScalingGroup:${!*}:autoScalingGroupName/*
+            Condition: {"Null": {"aws:RequestTag/ecs-capacity:created-by": "false"}}
+          - Sid: CreatedGroups
             Effect: Allow
             Action:
               - autoscaling:CompleteLifecycleAction
+              - autoscaling:CreateOrUpdateTags
+              - autoscaling:DeleteAutoScalingGroup
+              - autoscaling:DeleteWarmPool
+              - autoscaling:PutWarmPool
               - autoscaling:ResumeProcesses
               - autoscaling:SetInstanceProtection
               - autoscaling:SuspendProcesses
               - autoscaling:TerminateInstanceInAutoScalingGroup
               - autoscaling:UpdateAutoScalingGroup
-            Resource: !Ref AutoScalingGroupArns
-          - Sid: ServiceScaling
+            Resource: "*"
+            Condition: {"Null": {"autoscaling:ResourceTag/ecs-capacity:created-by": "false"}}
+          - Sid: TaggedGroups
             Effect: Allow
             Action:
-              - application-autoscaling:PutScalingPolicy
-              - application-autoscaling:PutScheduledAction
-              - application-autoscaling:RegisterScalableTarget
-              - cloudwatch:DeleteAlarms
-              - cloudwatch:PutMetricAlarm
+              - autoscaling:CompleteLifecycleAction
+              - autoscaling:CreateOrUpdateTags
+              - autoscaling:DeleteAutoScalingGroup
+              - autoscaling:DeleteWarmPool
+              - autoscaling:PutWarmPool
+              - autoscaling:ResumeProcesses
+              - autoscaling:SetInstanceProtection
+              - autoscaling:SuspendProcesses
+              - autoscaling:TerminateInstanceInAutoScalingGroup
+              - autoscaling:UpdateAutoScalingGroup
             Resource: "*"
+            Condition: {StringEquals: {"autoscaling:ResourceTag/ecs-capacity:manage": "true"}}
+          - !If
+            - NoListedGroups
+            - !Ref AWS::NoValue
+            - Sid: ListedGroups
+              Effect: Allow
+              Action:
+                - autoscaling:CompleteLifecycleAction
+                - autoscaling:CreateOrUpdateTags
+                - autoscaling:DeleteAutoScalingGroup
+                - autoscaling:DeleteWarmPool
+                - autoscaling:PutWarmPool
+                - autoscaling:ResumeProcesses
+                - autoscaling:SetInstanceProtection
+                - autoscaling:SuspendProcesses
+                - autoscaling:TerminateInstanceInAutoScalingGroup
+                - autoscaling:UpdateAutoScalingGroup
+              Resource: !Ref AutoScalingGroupArns
           # END steward
 
   # The registry runs the handlers in an account of its own, with credentials of this role.
@@ -301,7 +491,7 @@ Resources:
     Properties:
       MaxSessionDuration: 43200
       PermissionsBoundary: !If [NoBoundary, !Ref AWS::NoValue, !Ref PermissionsBoundaryArn]
-      ManagedPolicyArns: [!Ref HandlerPolicy]
+      ManagedPolicyArns: [!Ref HandlerPolicy, !Ref GroupPolicy]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -328,7 +518,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       PermissionsBoundary: !If [NoBoundary, !Ref AWS::NoValue, !Ref PermissionsBoundaryArn]
-      ManagedPolicyArns: [!Ref HandlerPolicy]
+      ManagedPolicyArns: [!Ref HandlerPolicy, !Ref GroupPolicy]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -367,8 +557,9 @@ Resources:
         EveryMinute:
           Type: Schedule
           Properties:
+            # Also when OFF, to call off a drain that was under way.
             Schedule: rate(1 minute)
-            State: !If [StewardOff, DISABLED, ENABLED]
+            State: ENABLED
 
   StewardRole:
     Type: AWS::IAM::Role
@@ -396,7 +587,9 @@ Resources:
   StewardAlarm:
     Type: AWS::CloudWatch::Alarm
     Properties:
-      AlarmDescription: The steward failed in 3 of its last 15 runs. Its log and ecscap status name the resource.
+      AlarmDescription: >-
+        In 3 of its last 15 runs the steward failed, or found a resource that its stack has dropped or a provider that
+        its cluster has lost. Its log and ecscap status name the resource.
       Namespace: AWS/Lambda
       MetricName: Errors
       Dimensions:
@@ -451,3 +644,6 @@ Outputs:
   ExecutionRoleArn:
     Description: The role with which the types are registered.
     Value: !GetAtt ExecutionRole.Arn
+  ManageTag:
+    Description: The tag that opens a group to the roles, when its value is true.
+    Value: ecs-capacity:manage

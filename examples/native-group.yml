@@ -32,6 +32,9 @@ Resources:
         LaunchTemplateId: !Ref LaunchTemplate
         Version: !GetAtt LaunchTemplate.LatestVersionNumber
       NewInstancesProtectedFromScaleIn: true
+      # Lets the handlers' role change a group that it did not create.
+      Tags:
+        - {Key: "ecs-capacity:manage", Value: "true", PropagateAtLaunch: false}
 
   Provider:
     Type: Org::ECS::CapacityProvider

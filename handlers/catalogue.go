@@ -1,4 +1,4 @@
-// Package handlers is the catalogue of resource types, and the one entry that the front doors call.
+// Package handlers is the catalogue of resource types, and the one entry that the entry points call.
 package handlers
 
 import (
@@ -12,9 +12,9 @@ import (
 	"cfn-ecs-capacity/handlers/serviceautoscaling"
 	"cfn-ecs-capacity/handlers/servicecapacityproviderstrategy"
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/schema"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/cfn/schema"
+	"cfn-ecs-capacity/internal/engine/resource"
 )
 
 var catalogue = []resource.Type{
@@ -60,10 +60,18 @@ func Undo(ctx context.Context, env awsapi.Env, typeName, id string) resource.Res
 	return refuse(typeName)
 }
 
+// FinishDelete continues a delete that a stack's cleanup has given up: see resource.FinishDelete.
+func FinishDelete(ctx context.Context, env awsapi.Env, typeName, id, stop string) resource.Response {
+	if t := find(typeName); t != nil {
+		return resource.FinishDelete(ctx, env, t, id, stop)
+	}
+	return refuse(typeName)
+}
+
 // Check returns what is wrong with a resource's properties, without asking AWS.
 func Check(typeName string, properties map[string]any) []schema.Problem {
 	if t := find(typeName); t != nil {
-		return resource.Check(t, properties)
+		return resource.CheckStrict(t, properties)
 	}
 	return []schema.Problem{{Cause: unknown(typeName)}}
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"cfn-ecs-capacity/handlers"
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/engine/resource"
 	"cfn-ecs-capacity/internal/sim/cloud"
 )
 
@@ -34,9 +34,9 @@ func groupRefusals() []refusal {
 		},
 		{group().with("VPCZoneIdentifier: null"), "VPCZoneIdentifier: give the subnets"},
 		{group().with("MaxInstanceLifetime: 3600"), "MaxInstanceLifetime"},
-		{group().with("Tags: [{Key: 'aws:x', Value: y}]"), "Tags[0].Key: aws:x is reserved"},
+		{group().with("Tags: [{Key: 'aws:x', Value: y}]"), "Tags[0].Key: is reserved"},
 		{group().with("LifecycleHookSpecificationList: ["+hook+"]", "ecs-managed-draining-termination-hook"), "is taken"},
-		{group().with("LifecycleHookSpecificationList: ["+hook+", "+hook+"]", "a", "a"), "List[1].LifecycleHookName: a is taken"},
+		{group().with("LifecycleHookSpecificationList: ["+hook+", "+hook+"]", "a", "a"), "List[1].LifecycleHookName: is taken"},
 		{group().with("CapacityProvider: {}, NewInstancesProtectedFromScaleIn: 'false'"), "NewInstancesProtectedFromScaleIn: must be true"},
 		{
 			group().with("CapacityProvider: {ManagedScaling: {Status: disabled}, ManagedTerminationProtection: enabled}"),
@@ -55,7 +55,7 @@ func providerRefusals() []refusal {
 		{settings("AutoScalingGroupArn: blue"), "name one group"},
 		{settings("ManagedTerminationProtection: ENABLED"), "needs ManagedScaling"},
 		{settings("ManagedScaling: {MinimumScalingStepSize: 5, MaximumScalingStepSize: 4}"), "is above MaximumScalingStepSize"},
-		{provider().with("Tags: [{Key: a, Value: b}, {Key: a, Value: c}]"), "Tags[1].Key: a is given twice"},
+		{provider().with("Tags: [{Key: a, Value: b}, {Key: a, Value: c}]"), "Tags[1].Key: is given twice"},
 	}
 }
 
@@ -69,7 +69,7 @@ func strategyRefusals() []refusal {
 		{on("blue", "green"), "needs a Weight above zero"},
 		{on("blue, Weight: 1, Base: 1", "green, Base: 1"), "only one provider in a strategy may have a Base"},
 		{on("blue, Weight: 1", "fargate"), "may not mix"},
-		{on("blue, Weight: 1", "'arn:aws:ecs:us-east-1:123456789012:capacity-provider/blue'"), "[1].CapacityProvider: blue is given twice"},
+		{on("blue, Weight: 1", "'arn:aws:ecs:us-east-1:123456789012:capacity-provider/blue'"), "[1].CapacityProvider: is given twice"},
 		{strategy().with("PlacementStrategies: [{Type: binpack, Field: instanceId}]"), "binpack takes cpu or memory"},
 		{strategy().with("PlacementStrategies: [{Type: spread, Field: MEMORY}]"), "spread takes instanceId"},
 		{strategy().with("PlacementStrategies: [{Type: random, Field: cpu}]"), "random takes no field"},
@@ -139,7 +139,7 @@ func TestATimeoutThatCannotFitTheLimitIsRefused(t *testing.T) {
 	a := newAccount(t)
 	op := a.create("app", group().with("Drain: {TimeoutMinutes: 90}"))
 	op.request.Limit = a.Loop.Now().Add(time.Hour)
-	refusesAtOnce(op, "Drain.TimeoutMinutes: 90 minutes is longer than")
+	refusesAtOnce(op, "Drain.TimeoutMinutes: is longer than")
 }
 
 func TestARequestThatIsNoOperationIsRefused(t *testing.T) {

@@ -59,3 +59,24 @@ func TestACustomCreateThatNeverAnswersIsClearedUp(t *testing.T) {
 		})
 	}
 }
+
+func TestACustomRollRidesOutThrottlingOfTheLedger(t *testing.T) {
+	a := newAccount(t)
+	m := group().with("MinSize: 2")
+	require.NoError(t, a.runner.Create("app", m.stack(t)).Err())
+	a.runWeb(3)
+	update := a.runner.StartUpdate("app", m.with(nextImage).stack(t))
+	require.True(t, a.Loop.Wait(a.anyDraining, time.Hour))
+	end := a.Loop.Now().Add(90 * time.Second)
+	a.Gateway.Intercept(func(c *cloud.Call) cloud.Fault {
+		if c.Service == "dynamodb" && c.At.Before(end) {
+			return cloud.Fault{Kind: cloud.Throttle}
+		}
+		return cloud.Fault{}
+	})
+
+	require.NoError(t, update.Wait().Err())
+	a.pass(5 * time.Minute)
+	assert.Equal(t, []string{"ami-2", "ami-2"}, a.images("red"))
+	assert.False(t, a.anyDraining())
+}

@@ -15,14 +15,14 @@ import (
 
 	"cfn-ecs-capacity/handlers"
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/schema"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/cfn/schema"
+	"cfn-ecs-capacity/internal/cfn/template"
+	"cfn-ecs-capacity/internal/engine/resource"
 	"cfn-ecs-capacity/internal/sim"
 	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/compute"
 	"cfn-ecs-capacity/internal/sim/stack"
-	"cfn-ecs-capacity/internal/sim/template"
 )
 
 // model is a type and its properties, as layers of YAML flow maps without their braces. A later layer replaces the
@@ -91,7 +91,7 @@ const nextImage = `LaunchTemplate: {LaunchTemplateName: next-hosts, Version: "1"
 type account struct {
 	*testing.T
 	*sim.Account
-	// runner has our types as Custom:: resources, for the tests that need that door.
+	// runner has our types as Custom:: resources, for the tests that need that entry point.
 	runner *stack.Runner
 	tokens int
 }

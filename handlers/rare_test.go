@@ -11,7 +11,7 @@ import (
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/stretchr/testify/assert"
 
-	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/awsapi/fault"
 	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/compute"
 )

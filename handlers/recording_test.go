@@ -7,12 +7,16 @@ import (
 	"regexp"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/stretchr/testify/require"
 
-	"cfn-ecs-capacity/internal/ledger"
-	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/engine/ledger"
+	"cfn-ecs-capacity/internal/engine/resource"
 	"cfn-ecs-capacity/internal/sim/cloud"
-	"cfn-ecs-capacity/internal/sim/stored"
+	"cfn-ecs-capacity/internal/simtest/stored"
 )
 
 // recording is an account in the middle of something. It holds the writes that led there rather than the operations,
@@ -83,8 +87,11 @@ func (a *account) restore(path string) *operation {
 }
 
 func (a *account) repeat(w write) {
-	api := a.admin()
-	clients := map[string]any{"ecs": api.ECS(), "autoscaling": api.AutoScaling(), "ec2": api.EC2(), "application-autoscaling": api.AppScaling()}
+	cfg := a.Gateway.Config(cloud.Admin())
+	clients := map[string]any{
+		"ecs": ecs.NewFromConfig(cfg), "autoscaling": autoscaling.NewFromConfig(cfg), "ec2": ec2.NewFromConfig(cfg),
+		"application-autoscaling": applicationautoscaling.NewFromConfig(cfg),
+	}
 	method := reflect.ValueOf(clients[w.Service]).MethodByName(w.Operation)
 	input := reflect.New(method.Type().In(1).Elem())
 	require.NoError(a, json.Unmarshal(w.Input, input.Interface()))

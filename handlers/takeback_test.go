@@ -4,11 +4,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	cfntypes "github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/stretchr/testify/assert"
 
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/sim/cloud"
 )
 
 func TestADeleteStraightAfterARefusedPlacementRestoresTheServicesOwn(t *testing.T) {
@@ -52,5 +55,27 @@ func TestAnAdoptionThatIsCancelledAtAnyPointLeavesTheResource(t *testing.T) {
 				a.read(m).succeeds()
 			}
 		})
+	}
+}
+
+func TestANestedStackThatARollbackDeletesReleasesWhatItAdopted(t *testing.T) {
+	for root, stays := range map[cfntypes.StackStatus]bool{
+		cfntypes.StackStatusUpdateRollbackCompleteCleanupInProgress: true, cfntypes.StackStatusUpdateRollbackComplete: false,
+	} {
+		a := newAccount(t)
+		a.putProviders("blue")
+		adopting := association().with("AdoptExisting: true, OnDelete: DELETE")
+		a.create("app", adopting).succeeds()
+		cloud.Handle(a.Gateway, "cloudformation", "DescribeStacks",
+			func(_ *cloud.Call, in *cloudformation.DescribeStacksInput) (*cloudformation.DescribeStacksOutput, error) {
+				described := cfntypes.Stack{StackStatus: cfntypes.StackStatusDeleteInProgress, RootId: new("root")}
+				if *in.StackName == "root" {
+					described = cfntypes.Stack{StackStatus: root}
+				}
+				return &cloudformation.DescribeStacksOutput{Stacks: []cfntypes.Stack{described}}, nil
+			}, "StackName")
+
+		a.remove("app", adopting).succeeds()
+		assert.Equal(t, stays, a.attached(), root)
 	}
 }

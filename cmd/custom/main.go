@@ -12,8 +12,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/clock"
-	"cfn-ecs-capacity/internal/custom"
+	"cfn-ecs-capacity/internal/awsapi/clock"
+	"cfn-ecs-capacity/internal/entry/custom"
 	"cfn-ecs-capacity/internal/version"
 )
 
@@ -24,7 +24,7 @@ func main() {
 		log.Error("cannot load the AWS configuration", "error", err)
 		os.Exit(1)
 	}
-	lambda.Start(custom.Door{
+	lambda.Start(custom.Function{
 		Env:          awsapi.Env{Config: cfg, Clock: clock.Wall{}, Log: log},
 		FunctionName: lambdacontext.FunctionName,
 	})

@@ -5,9 +5,9 @@ import (
 	"context"
 	"os"
 
-	"cfn-ecs-capacity/internal/ecscap"
+	"cfn-ecs-capacity/internal/cli"
 )
 
 func main() {
-	os.Exit(ecscap.Main(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
+	os.Exit(cli.Main(context.Background(), os.Args[1:], os.Stdout, os.Stderr))
 }

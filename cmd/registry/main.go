@@ -9,8 +9,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 
-	"cfn-ecs-capacity/internal/clock"
-	"cfn-ecs-capacity/internal/registry"
+	"cfn-ecs-capacity/internal/awsapi/clock"
+	"cfn-ecs-capacity/internal/entry/registry"
 )
 
 func main() {
@@ -21,5 +21,5 @@ func main() {
 		base.BaseEndpoint = &endpoint
 	}
 	log := slog.New(slog.NewJSONHandler(os.Stdout, nil))
-	lambda.Start(registry.Door{Base: base, Clock: clock.Wall{}, Log: log})
+	lambda.Start(registry.Function{Base: base, Clock: clock.Wall{}, Log: log})
 }

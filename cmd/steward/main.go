@@ -11,7 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/config"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/clock"
+	"cfn-ecs-capacity/internal/awsapi/clock"
 	"cfn-ecs-capacity/internal/steward"
 	"cfn-ecs-capacity/internal/version"
 )

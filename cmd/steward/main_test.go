@@ -12,11 +12,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cfn-ecs-capacity/internal/sim"
-	"cfn-ecs-capacity/internal/sim/lambda"
+	"cfn-ecs-capacity/internal/simtest/lambda"
 )
 
-// The account has no ledger, so a run that reaches AWS fails and one that is off does not.
+// The account has no ledger, which fails a run unless it is off.
 func TestTheBinaryTakesItsModeFromTheEnvironment(t *testing.T) {
+	if testing.Short() {
+		t.Skip("builds the binary")
+	}
 	binary := filepath.Join(t.TempDir(), "bootstrap")
 	// These are the Makefile's flags: any others would compile the SDK once more.
 	build := exec.CommandContext(t.Context(), "go", "build", "-trimpath", "-buildvcs=false", "-tags", "lambda.norpc", "-o", binary, ".")

@@ -1,38 +1,50 @@
 package autoscalinggroup
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
-	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 
-	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/cluster"
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/group"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/step"
-	"cfn-ecs-capacity/internal/tags"
+	"cfn-ecs-capacity/internal/attach/providerlist"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/awsapi/group"
+	"cfn-ecs-capacity/internal/awsapi/tags"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/engine/step"
 )
 
 // mostTags is the quota of tags on a group or a provider.
 const mostTags = 50
 
 func (h *handler) checkNew(ctx context.Context) (step.Result, error) {
-	if result, err := h.checkSurroundings(ctx); err != nil || result.Waiting() {
+	if result, err := h.checkPrerequisites(ctx); err != nil || result.Waiting() {
 		return result, err
+	}
+	if err := h.notePredecessor(ctx); err != nil {
+		return step.Done, err
 	}
 	return step.Done, h.checkProviderName(ctx)
 }
 
-func (h *handler) checkSurroundings(ctx context.Context) (step.Result, error) {
-	if err := h.checkTagCount(); err != nil {
+// refuseStrict applies checkStrict, except to the template that a rollback goes back to.
+func (h *handler) refuseStrict(ctx context.Context) error {
+	problems := checkStrict(h.Model)
+	if len(problems) == 0 {
+		return nil
+	}
+	if back, err := h.RollingBack(ctx); err != nil || back {
+		return err
+	}
+	return fault.Invalid("%s", problems[0])
+}
+
+func (h *handler) checkPrerequisites(ctx context.Context) (step.Result, error) {
+	if err := cmp.Or(h.checkTagCount(), h.refuseStrict(ctx)); err != nil {
 		return step.Done, err
 	}
-	list, err := cluster.Find(ctx, h.API, h.Model.Cluster)
+	list, err := providerlist.Find(ctx, h.API, h.Model.Cluster)
 	if err == nil && list == nil {
 		return h.membership().AwaitCluster()
 	}
@@ -47,28 +59,6 @@ func (h *handler) checkTagCount() error {
 	return nil
 }
 
-func (h *handler) checkAdoption(ctx context.Context, g *group.Live) (step.Result, error) {
-	if err := h.checkAdoptedSize(g); err != nil {
-		return step.Done, err
-	}
-	if h.rezones(g) && len(g.WithProtection(false)) > 0 {
-		return step.Done, fault.Invalid("the group %s has other subnets or zones than the template, and Auto Scaling would move its "+
-			"unprotected hosts undrained: adopt it with those that it has, and change them in an update", g.Name)
-	}
-	if result, err := h.checkSurroundings(ctx); err != nil || result.Waiting() {
-		return result, err
-	}
-	return step.Done, h.adoptProvider(ctx, g)
-}
-
-func (h *handler) checkAdoptedSize(g *group.Live) error {
-	if size := max(g.Desired, group.Count(g.Serving())); h.Model.MaxSize < size && h.Model.MaxSize < g.Max {
-		return fault.Invalid("the group %s has %d hosts, more than MaxSize, and adopting removes none: adopt it with a MaxSize of "+
-			"at least %[2]d, and lower that in a later update", g.Name, size)
-	}
-	return nil
-}
-
 func (h *handler) checkUpdate(ctx context.Context, g *group.Live) (step.Result, error) {
 	// The record, unlike the previous properties, is still right in the rollback of an update that this refused.
 	stored, err := resource.Decode(typeName, normalize, h.Record().Model)
@@ -79,19 +69,22 @@ func (h *handler) checkUpdate(ctx context.Context, g *group.Live) (step.Result, 
 		return step.Done, fault.New(fault.NotUpdatable, "the CapacityProvider block cannot be added to or removed from a group "+
 			"that exists: give the group a new AutoScalingGroupName in the same update, so that it is replaced")
 	}
-	if err := h.checkTagCount(); err != nil {
+	if err := cmp.Or(h.checkTagCount(), h.refuseStrict(ctx), h.checkCountsHosts(ctx, g)); err != nil {
 		return step.Done, err
 	}
-	if err := h.findImportedProvider(ctx, g); err != nil {
+	if err := h.findImportedProvider(ctx, g); err != nil || h.Record().Operation.LeftAsIs {
 		return step.Done, err
 	}
 	if result, err := h.checkLaunchChange(ctx, g); err != nil || result.Waiting() {
 		return result, err
 	}
+	if err := h.noteDrift(ctx, g); err != nil {
+		return step.Done, err
+	}
 	if err := h.planSizes(ctx, g); err != nil {
 		return step.Done, err
 	}
-	h.noteRetyping()
+	h.noteTypeChange()
 	return step.Done, nil
 }
 
@@ -100,12 +93,17 @@ func (h *handler) checkLaunchChange(ctx context.Context, g *group.Live) (step.Re
 		return step.Done, nil
 	}
 	for _, t := range h.Model.templates() {
-		_, err := h.resolve(ctx, t.LaunchTemplateSpecification)
-		if awsapi.Means(err, fault.InvalidRequest) && h.Elapsed() <= awsapi.Settle {
-			return step.Wait("%s", awsapi.Explain(err).Message), nil // A version made a moment ago may be missing from a read.
-		}
+		version, err := h.versionOf(ctx, t.LaunchTemplateSpecification)
 		if err != nil {
 			return step.Done, err
+		}
+		if version == nil {
+			missing := fault.Invalid("the launch template %s%s has no version %s: create it, or correct the reference",
+				aws.ToString(t.LaunchTemplateId), aws.ToString(t.LaunchTemplateName), aws.ToString(t.Version))
+			if h.ReadsMayLag() {
+				return step.Wait("%s", missing), nil
+			}
+			return step.Done, missing
 		}
 	}
 	if !*h.Model.rolling().Enabled || len(g.Serving()) == 0 {
@@ -116,40 +114,4 @@ func (h *handler) checkLaunchChange(ctx context.Context, g *group.Live) (step.Re
 			"it, or set RollingUpdate.Enabled to false", g.Name)
 	}
 	return step.Done, h.checkAlarms(ctx)
-}
-
-// checkAlarms fails when one of the roll's alarms is firing or does not exist. A roll that goes back to the previous
-// template does not stop for them: they are likely the reason for going back.
-func (h *handler) checkAlarms(ctx context.Context) error {
-	var missing []string
-	for _, alarm := range h.Model.rolling().Alarms {
-		missing = append(missing, awsapi.Name(alarm))
-	}
-	if len(missing) == 0 || h.Reverting() {
-		return nil
-	}
-	in := &cloudwatch.DescribeAlarmsInput{
-		AlarmNames: slices.Clone(missing), AlarmTypes: []types.AlarmType{types.AlarmTypeMetricAlarm, types.AlarmTypeCompositeAlarm},
-	}
-	for pages := cloudwatch.NewDescribeAlarmsPaginator(h.API.CloudWatch(), in); pages.HasMorePages(); {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return err
-		}
-		alarms := page.MetricAlarms
-		for _, c := range page.CompositeAlarms {
-			alarms = append(alarms, types.MetricAlarm{AlarmName: c.AlarmName, StateValue: c.StateValue, StateReason: c.StateReason})
-		}
-		for _, alarm := range alarms {
-			name := aws.ToString(alarm.AlarmName)
-			if missing = without(missing, []string{name}); alarm.StateValue == types.StateValueAlarm {
-				return fault.New(fault.NotStabilized, "the alarm %s is firing (%s), so no further host is replaced: update again "+
-					"when it is OK, or take it out of RollingUpdate.Alarms", name, aws.ToString(alarm.StateReason))
-			}
-		}
-	}
-	if len(missing) > 0 {
-		return fault.Invalid("RollingUpdate.Alarms names %s, which CloudWatch does not have: create it or take it out", strings.Join(missing, ", "))
-	}
-	return nil
 }

@@ -7,15 +7,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 
+	"cfn-ecs-capacity/internal/attach/membership"
+	"cfn-ecs-capacity/internal/attach/providerlist"
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/cluster"
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/group"
-	"cfn-ecs-capacity/internal/hosts"
-	"cfn-ecs-capacity/internal/membership"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/step"
-	"cfn-ecs-capacity/internal/tags"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/awsapi/group"
+	"cfn-ecs-capacity/internal/awsapi/tags"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/engine/step"
+	"cfn-ecs-capacity/internal/fleet"
 )
 
 // create makes the group, empty. The call has no client token, so the group's mark says whether it is ours.
@@ -59,7 +59,7 @@ func (h *handler) joinAndLaunch(ctx context.Context) (step.Result, error) {
 	if err != nil || !result.Waiting() || *launched {
 		return result, err
 	}
-	list, err := cluster.Find(ctx, h.API, h.Model.Cluster)
+	list, err := providerlist.Find(ctx, h.API, h.Model.Cluster)
 	if err != nil || !list.Has(h.Memo.Provider) {
 		return result, err
 	}
@@ -68,32 +68,40 @@ func (h *handler) joinAndLaunch(ctx context.Context) (step.Result, error) {
 	return result, err
 }
 
-func (m *Model) firstSize() int32 { return *cmp.Or(m.DesiredCapacity, &m.MinSize) }
+// firstSize is the declared size, or a larger one of the predecessor. Managed scaling would not add the hosts for tasks
+// of a launch type.
+func (h *handler) firstSize() int32 {
+	size := *cmp.Or(h.Model.DesiredCapacity, &h.Model.MinSize)
+	if before := h.Memo.Predecessor; before != nil {
+		size = max(size, min(before.Size, h.Model.MaxSize))
+	}
+	return size
+}
 
 // setFirstSize only ever raises: managed scaling may have launched hosts already.
 func (h *handler) setFirstSize(ctx context.Context, g *group.Live) (step.Result, error) {
 	var desired *int32
-	if size := h.Model.firstSize(); size > max(g.Desired, h.Model.MinSize) {
+	if size := h.firstSize(); size > max(g.Desired, h.Model.MinSize) {
 		desired = &size
 	}
-	return step.Done, h.Memo.Hold.Release(ctx, h.API, g, h.Model.MinSize, h.Model.MaxSize, desired)
+	return step.Done, h.gate.PutBack(ctx, g, fleet.Final{Min: h.Model.MinSize, Max: h.Model.MaxSize, Desired: desired})
 }
 
 func (h *handler) awaitFirstHosts(ctx context.Context, g *group.Live) (step.Result, error) {
-	cursor, err := step.Cursor[hosts.ReadyCursor](h.Run)
+	cursor, err := step.Cursor[fleet.ReadyCursor](h.Run)
 	if err != nil {
 		return step.Done, err
 	}
-	want := h.Model.firstSize()
-	if h.Elapsed() > awsapi.Settle && g.Desired > 0 {
+	want := h.firstSize()
+	if !h.ReadsMayLag() && g.Desired > 0 {
 		want = min(want, g.Desired) // A schedule or managed scaling may have lowered it.
 	}
-	return h.ready(cursor).Await(ctx, g.Serving(), want)
+	return h.ready(cursor).Await(ctx, g, g.Serving(), want)
 }
 
 func (h *handler) setAdoptedBounds(ctx context.Context, g *group.Live) (step.Result, error) {
 	if err := h.checkAdoptedSize(g); err != nil {
 		return step.Done, err
 	}
-	return step.Done, h.Memo.Hold.Release(ctx, h.API, g, h.Model.MinSize, h.Model.MaxSize, nil)
+	return step.Done, h.gate.PutBack(ctx, g, fleet.Final{Min: h.Model.MinSize, Max: h.Model.MaxSize})
 }

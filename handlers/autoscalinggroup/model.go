@@ -10,14 +10,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
+	"cfn-ecs-capacity/internal/attach/evacuation"
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/cluster"
-	"cfn-ecs-capacity/internal/evacuation"
-	"cfn-ecs-capacity/internal/hosts"
-	"cfn-ecs-capacity/internal/provider"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/schema"
-	"cfn-ecs-capacity/internal/tags"
+	"cfn-ecs-capacity/internal/awsapi/cluster"
+	"cfn-ecs-capacity/internal/awsapi/provider"
+	"cfn-ecs-capacity/internal/awsapi/tags"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/fleet"
 )
 
 // Model is the type's properties. Where the SDK's types have the template's shape, they are used as they are.
@@ -25,15 +24,20 @@ type Model struct {
 	AutoScalingGroupName string
 	Cluster              string
 
-	MinSize, MaxSize int32
-	DesiredCapacity  *int32
+	MinSize, MaxSize    int32
+	DesiredCapacity     *int32
+	DesiredCapacityType *string
 
 	VPCZoneIdentifier       []string
 	AvailabilityZones       []string
+	AvailabilityZoneIDs     []string `json:"AvailabilityZoneIds"`
 	LaunchTemplate          *types.LaunchTemplateSpecification
 	LaunchConfigurationName *string
 	MixedInstancesPolicy    *types.MixedInstancesPolicy
 
+	AvailabilityZoneDistribution     *types.AvailabilityZoneDistribution
+	AvailabilityZoneImpairmentPolicy *types.AvailabilityZoneImpairmentPolicy
+	SkipZonalShiftValidation         *bool
 	CapacityRebalance                *bool
 	CapacityReservationSpecification *types.CapacityReservationSpecification
 	Cooldown                         *int32
@@ -41,6 +45,7 @@ type Model struct {
 	DeletionProtection               types.DeletionProtection
 	HealthCheckType                  *string
 	HealthCheckGracePeriod           *int32
+	InstanceLifecyclePolicy          *types.InstanceLifecyclePolicy
 	InstanceMaintenancePolicy        *types.InstanceMaintenancePolicy
 	MaxInstanceLifetime              *int32
 	NewInstancesProtectedFromScaleIn *bool
@@ -52,11 +57,13 @@ type Model struct {
 	MetricsCollection              []Metrics
 	NotificationConfigurations     []Notification
 	TargetGroupARNs                []string
+	LoadBalancerNames              []string
+	TrafficSources                 []types.TrafficSourceIdentifier
 	Tags                           []tags.Tag
 
 	CapacityProvider *OwnProvider
-	Drain            *hosts.Settings
-	Readiness        *hosts.Readiness
+	Drain            *fleet.Settings
+	Readiness        *fleet.Readiness
 	RollingUpdate    *RollingUpdate
 	ScaleIn          *ScaleIn
 
@@ -87,6 +94,7 @@ type OwnProvider struct {
 // RollingUpdate is how outdated hosts are replaced.
 type RollingUpdate struct {
 	Enabled         *bool
+	CanaryHosts     *int32
 	MaxSurgePercent *int32
 	MaxBatchSize    *int32
 	PauseSeconds    *int32
@@ -100,16 +108,26 @@ type ScaleIn struct {
 	ConsolidateBelowPercent *int32
 }
 
-const typeName = "AutoScalingGroup"
+const (
+	typeName = "AutoScalingGroup"
+	// units is the DesiredCapacityType of a group that counts instances.
+	units = "units"
+)
 
 // Type is the catalogue's entry.
-var Type = resource.Definition[Model, Memo]{Name: typeName, Normalize: normalize, Check: check, Handle: handle}
+var Type = resource.Definition[Model, Memo]{Name: typeName, Normalize: normalize, Check: check, CheckStrict: checkStrict, Handle: handle}
 
 func normalize(m *Model) {
 	m.Cluster = awsapi.Name(m.Cluster)
 	m.VPCZoneIdentifier = splitCommas(m.VPCZoneIdentifier...)
 	if m.HealthCheckType != nil {
 		m.HealthCheckType = aws.String(healthChecks(*m.HealthCheckType))
+	}
+	if d := m.AvailabilityZoneDistribution; d != nil {
+		d.CapacityDistributionStrategy = cmp.Or(d.CapacityDistributionStrategy, types.CapacityDistributionStrategyBalancedBestEffort)
+	}
+	if p := m.InstanceLifecyclePolicy; p != nil && (p.RetentionTriggers == nil || p.RetentionTriggers.TerminateHookAbandon == "") {
+		m.InstanceLifecyclePolicy = retainsNothing()
 	}
 	protected := true
 	if own := m.CapacityProvider; own != nil {
@@ -135,6 +153,10 @@ func normalize(m *Model) {
 	}
 }
 
+func retainsNothing() *types.InstanceLifecyclePolicy {
+	return &types.InstanceLifecyclePolicy{RetentionTriggers: &types.RetentionTriggers{TerminateHookAbandon: types.RetentionActionTerminate}}
+}
+
 func splitCommas(lists ...string) []string {
 	return strings.FieldsFunc(strings.Join(lists, ","), func(r rune) bool { return r == ',' || r == ' ' })
 }
@@ -144,58 +166,6 @@ func healthChecks(list string) string {
 	checks := slices.DeleteFunc(splitCommas(strings.ToUpper(list)), func(check string) bool { return check == "EC2" })
 	slices.Sort(checks)
 	return cmp.Or(strings.Join(slices.Compact(checks), ","), "EC2")
-}
-
-func check(m *Model) []schema.Problem {
-	problems := slices.Concat(m.checkSizes(), m.checkLaunch(), tags.Check(m.Tags, "Tags"))
-	if own := m.CapacityProvider; own != nil {
-		problems = slices.Concat(problems, own.Check("CapacityProvider"), tags.Check(own.Tags, "CapacityProvider", "Tags"))
-		if own.Protects() && !*m.NewInstancesProtectedFromScaleIn {
-			problems = append(problems, resource.Problem("must be true while CapacityProvider.ManagedTerminationProtection is ENABLED",
-				"NewInstancesProtectedFromScaleIn"))
-		}
-	}
-	var names []string
-	for i, hook := range m.LifecycleHookSpecificationList {
-		name := aws.ToString(hook.LifecycleHookName)
-		if name == hosts.ManagedHook || slices.Contains(names, name) {
-			problems = append(problems, resource.Problem(name+" is taken: choose another name",
-				"LifecycleHookSpecificationList", strconv.Itoa(i), "LifecycleHookName"))
-		}
-		names = append(names, name)
-	}
-	if lifetime := aws.ToInt32(m.MaxInstanceLifetime); lifetime != 0 && lifetime < 86400 {
-		problems = append(problems, resource.Problem("must be 0, or at least 86400 seconds", "MaxInstanceLifetime"))
-	}
-	return problems
-}
-
-func (m *Model) checkSizes() []schema.Problem {
-	switch desired := m.DesiredCapacity; {
-	case m.MinSize > m.MaxSize:
-		return []schema.Problem{resource.Problem("is above MaxSize", "MinSize")}
-	case desired != nil && (*desired < m.MinSize || *desired > m.MaxSize):
-		return []schema.Problem{resource.Problem("must lie between MinSize and MaxSize", "DesiredCapacity")}
-	}
-	return nil
-}
-
-func (m *Model) checkLaunch() []schema.Problem {
-	var problems []schema.Problem
-	sources := slices.DeleteFunc([]bool{m.LaunchTemplate != nil, m.LaunchConfigurationName != nil, m.MixedInstancesPolicy != nil},
-		func(given bool) bool { return !given })
-	if len(sources) != 1 {
-		problems = append(problems, resource.Problem("give exactly one of LaunchTemplate, MixedInstancesPolicy and LaunchConfigurationName", "LaunchTemplate"))
-	}
-	if len(m.VPCZoneIdentifier)+len(m.AvailabilityZones) == 0 {
-		problems = append(problems, resource.Problem("give the subnets here, or AvailabilityZones for a default VPC", "VPCZoneIdentifier"))
-	}
-	for _, template := range m.templates() {
-		if (template.LaunchTemplateId == nil) == (template.LaunchTemplateName == nil) {
-			problems = append(problems, resource.Problem("give exactly one of LaunchTemplateId and LaunchTemplateName", template.path...))
-		}
-	}
-	return problems
 }
 
 type template struct {
@@ -227,5 +197,6 @@ func (m *Model) overrides() []types.LaunchTemplateOverrides {
 func (m *Model) rolling() RollingUpdate {
 	r := *cmp.Or(m.RollingUpdate, &RollingUpdate{})
 	r.Enabled, r.MaxSurgePercent = cmp.Or(r.Enabled, aws.Bool(true)), cmp.Or(r.MaxSurgePercent, aws.Int32(100))
+	r.CanaryHosts = cmp.Or(r.CanaryHosts, aws.Int32(1))
 	return r
 }

@@ -4,27 +4,26 @@ import (
 	"context"
 	"reflect"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
-	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/group"
+	"cfn-ecs-capacity/internal/awsapi/group"
+	"cfn-ecs-capacity/internal/awsapi/launchtemplate"
+	"cfn-ecs-capacity/internal/engine/step"
 )
 
-// retyped is the span in which hosts were launched under instance type rules that have since changed. It serves where
+// typeChange is the span in which hosts were launched under instance type rules that have since changed. It serves where
 // the new rules are no list of types to compare a host with: InstanceRequirements, or overrides that were removed.
-type retyped struct {
+type typeChange struct {
 	From  time.Time `json:"from,omitzero"`
 	Until time.Time `json:"until"`
 }
 
-func (r *retyped) covers(launched time.Time) bool {
+func (r *typeChange) covers(launched time.Time) bool {
 	return r != nil && !launched.IsZero() && !launched.Before(r.From) && launched.Before(r.Until)
 }
 
@@ -40,74 +39,70 @@ func (m *Model) listedTypes() []string {
 	return names
 }
 
-func (h *handler) noteRetyping() {
-	if reflect.DeepEqual(h.Model.overrides(), h.Previous.overrides()) {
-		return
-	}
-	span := &retyped{Until: h.Now()}
-	if last := h.Memo.Retyped; h.Reverting() && last != nil {
-		span.From = last.Until // The hosts from before the change that is being taken back are right again.
-	}
-	h.Memo.Retyped = span
+func (h *handler) changesTypes() bool {
+	return !reflect.DeepEqual(h.Model.overrides(), h.Previous.overrides())
 }
 
-// resolve returns a launch template's id and numbered version.
-func (h *handler) resolve(ctx context.Context, spec *types.LaunchTemplateSpecification) (*types.LaunchTemplateSpecification, error) {
-	out, err := h.API.EC2().DescribeLaunchTemplateVersions(ctx, &ec2.DescribeLaunchTemplateVersionsInput{
-		LaunchTemplateId: spec.LaunchTemplateId, LaunchTemplateName: spec.LaunchTemplateName, Versions: []string{aws.ToString(spec.Version)},
-	})
-	if err != nil && !strings.Contains(awsapi.Explain(err).Message, "InvalidLaunchTemplate") {
-		return nil, err
+func (h *handler) noteTypeChange() {
+	if operation, last := h.Record().Operation, h.Memo.TypeChange; operation.Idle && last != nil && h.Reverting() && !last.Until.Before(operation.Base) {
+		h.Memo.TypeChange = nil // The update that noted it was refused before it wrote.
 	}
-	if err != nil || len(out.LaunchTemplateVersions) == 0 {
-		return nil, fault.Invalid("the launch template %s%s has no version %s: create it, or correct the reference",
-			aws.ToString(spec.LaunchTemplateId), aws.ToString(spec.LaunchTemplateName), aws.ToString(spec.Version))
+	if !h.changesTypes() {
+		return
 	}
-	v := out.LaunchTemplateVersions[0]
-	return &types.LaunchTemplateSpecification{
-		LaunchTemplateId: v.LaunchTemplateId, Version: aws.String(strconv.FormatInt(aws.ToInt64(v.VersionNumber), 10)),
-	}, nil
+	span := &typeChange{Until: h.Now()}
+	if last := h.Memo.TypeChange; h.Reverting() && last != nil {
+		span.From = last.Until // The hosts from before the change that is being taken back are right again.
+	}
+	h.Memo.TypeChange = span
+}
+
+// versionOf returns a version of a launch template, or nil if EC2 does not have it.
+func (h *handler) versionOf(ctx context.Context, spec *types.LaunchTemplateSpecification) (*ec2types.LaunchTemplateVersion, error) {
+	ref := launchtemplate.Ref{ID: aws.ToString(spec.LaunchTemplateId), Version: aws.ToString(spec.Version)}
+	if ref.ID == "" {
+		ref.Name = aws.ToString(spec.LaunchTemplateName)
+	}
+	if version, read := h.versions[ref]; read {
+		return version, nil
+	}
+	version, err := launchtemplate.Find(ctx, h.API, ref)
+	if err == nil {
+		h.versions[ref] = version
+	}
+	return version, err
 }
 
 // target is what a host must match.
 type target struct {
-	model     *Model
-	templates []*types.LaunchTemplateSpecification
-	machines  map[string]group.Machine
-	retyped   *retyped
+	model, previous *Model
+	ec2Instances    map[string]group.EC2Instance
+	typeChange      *typeChange
 }
 
-// classify splits the serving instances into those that match the template and those that do not. It goes by the
-// template and not by the group's settings, which a stale read may show as they were.
-func (h *handler) classify(ctx context.Context, g *group.Live) (current, outdated []types.Instance, err error) {
-	serving := g.Serving()
-	if len(serving) == 0 {
-		return nil, nil, nil
-	}
-	t := target{model: h.Model, retyped: h.Memo.Retyped}
-	for _, template := range h.Model.templates() {
-		spec := template.LaunchTemplateSpecification
-		if strings.HasPrefix(aws.ToString(spec.Version), "$") {
-			if spec, err = h.resolve(ctx, spec); err != nil {
-				return nil, nil, err
-			}
-		}
-		t.templates = append(t.templates, spec)
-	}
+// classify splits instances into those that match the template and those that do not. It goes by the template and not by
+// the group's settings, which a stale read may show as they were.
+func (h *handler) classify(ctx context.Context, instances []types.Instance) (current, outdated []types.Instance, err error) {
 	var base time.Time
 	if h.Reverting() {
 		// A rollback undoes the update. It does not replace what that found outdated, and failed to replace.
 		base = h.Record().Operation.Base.Truncate(time.Second)
 	}
-	candidates := slices.DeleteFunc(slices.Clone(serving), func(i types.Instance) bool { return base.IsZero() && !t.madeFrom(i) })
-	if t.machines, err = group.Machines(ctx, h.API, group.IDs(candidates)); err != nil {
+	same, t := map[string]bool{}, target{model: h.Model, previous: h.Previous, typeChange: h.Memo.TypeChange}
+	for _, instance := range instances {
+		if same[*instance.InstanceId], err = h.sameLaunchData(ctx, instance); err != nil {
+			return nil, nil, err
+		}
+	}
+	candidates := slices.DeleteFunc(group.IDs(instances), func(id string) bool { return base.IsZero() && !same[id] })
+	if t.ec2Instances, err = group.EC2Instances(ctx, h.API, candidates); err != nil {
 		return nil, nil, err
 	}
-	for _, instance := range serving {
-		launched := t.machines[*instance.InstanceId].Launched
+	for _, instance := range instances {
+		launched := t.ec2Instances[*instance.InstanceId].Launched
 		// Rebalancing would take an unprotected host from outside the group's zones, undrained.
-		spared := !launched.IsZero() && launched.Before(base) && (t.placed(instance) || aws.ToBool(instance.ProtectedFromScaleIn))
-		if spared || t.madeFrom(instance) && t.placed(instance) && t.typed(instance) {
+		exempt := !launched.IsZero() && launched.Before(base) && (t.inZone(instance) || aws.ToBool(instance.ProtectedFromScaleIn))
+		if exempt || same[*instance.InstanceId] && t.inZone(instance) && t.hasType(instance) && t.hasImage(instance) {
 			current = append(current, instance)
 		} else {
 			outdated = append(outdated, instance)
@@ -116,29 +111,72 @@ func (h *handler) classify(ctx context.Context, g *group.Live) (current, outdate
 	return current, outdated, nil
 }
 
-func (t target) madeFrom(i types.Instance) bool {
-	if name := t.model.LaunchConfigurationName; name != nil {
-		return aws.ToString(i.LaunchConfigurationName) == *name
+// sameLaunchData reports whether the instance was launched from what the template names, or from a version with the same data.
+func (h *handler) sameLaunchData(ctx context.Context, i types.Instance) (bool, error) {
+	if name := h.Model.LaunchConfigurationName; name != nil || i.LaunchTemplate == nil {
+		return name != nil && aws.ToString(i.LaunchConfigurationName) == *name, nil
 	}
-	has := i.LaunchTemplate
-	return has != nil && slices.ContainsFunc(t.templates, func(want *types.LaunchTemplateSpecification) bool {
-		same := func(a, b *string) bool { return a != nil && aws.ToString(a) == aws.ToString(b) }
-		version := strings.TrimLeft(aws.ToString(want.Version), "0")
-		return (same(want.LaunchTemplateId, has.LaunchTemplateId) || same(want.LaunchTemplateName, has.LaunchTemplateName)) && same(&version, has.Version)
-	})
+	templates := h.Model.templates()
+	if slices.ContainsFunc(templates, func(t template) bool { return t.names(i.LaunchTemplate) }) {
+		return true, nil
+	}
+	has, err := h.versionOf(ctx, i.LaunchTemplate)
+	if err != nil || has == nil {
+		return false, err
+	}
+	for _, t := range templates {
+		wanted, err := h.versionOf(ctx, t.LaunchTemplateSpecification)
+		if err != nil || wanted != nil && reflect.DeepEqual(wanted.LaunchTemplateData, has.LaunchTemplateData) {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
-// placed counts an instance that EC2 does not show yet as rightly placed: it has only just been launched.
-func (t target) placed(i types.Instance) bool {
+func (t template) names(has *types.LaunchTemplateSpecification) bool {
+	same := func(a, b *string) bool { return a != nil && aws.ToString(a) == aws.ToString(b) }
+	version := strings.TrimLeft(aws.ToString(t.Version), "0")
+	return (same(t.LaunchTemplateId, has.LaunchTemplateId) || same(t.LaunchTemplateName, has.LaunchTemplateName)) && same(&version, has.Version)
+}
+
+// inZone counts an instance that EC2 does not show yet as rightly placed: it has only just been launched.
+func (t target) inZone(i types.Instance) bool {
 	allowed := func(list []string, value string) bool {
 		return len(list) == 0 || value == "" || slices.Contains(list, value)
 	}
-	return allowed(t.model.VPCZoneIdentifier, t.machines[*i.InstanceId].Subnet) && allowed(t.model.AvailabilityZones, aws.ToString(i.AvailabilityZone))
+	return allowed(t.model.VPCZoneIdentifier, t.ec2Instances[*i.InstanceId].Subnet) && allowed(t.model.AvailabilityZones, aws.ToString(i.AvailabilityZone)) &&
+		allowed(t.model.AvailabilityZoneIDs, aws.ToString(i.AvailabilityZoneId))
 }
 
-func (t target) typed(i types.Instance) bool {
+func (t target) hasType(i types.Instance) bool {
 	if listed := t.model.listedTypes(); listed != nil {
 		return i.InstanceType == nil || slices.Contains(listed, *i.InstanceType)
 	}
-	return !t.retyped.covers(t.machines[*i.InstanceId].Launched)
+	return !t.typeChange.covers(t.ec2Instances[*i.InstanceId].Launched)
+}
+
+// hasImage reports whether an override that could have launched the instance gives it the image that it has. An override
+// that has lost its ImageId outdates the hosts that had that image then: the launch template may have the same one.
+func (t target) hasImage(i types.Instance) bool {
+	described := t.ec2Instances[*i.InstanceId]
+	its := func(m *Model) []types.LaunchTemplateOverrides {
+		return slices.DeleteFunc(slices.Clone(m.overrides()), func(o types.LaunchTemplateOverrides) bool {
+			return o.InstanceType != nil && *o.InstanceType != aws.ToString(i.InstanceType)
+		})
+	}
+	gives := func(o types.LaunchTemplateOverrides) bool { return aws.ToString(o.ImageId) == described.Image }
+	lost := t.typeChange.covers(described.Launched) && slices.ContainsFunc(its(t.previous), gives)
+	return described.Image == "" || len(its(t.model)) == 0 ||
+		slices.ContainsFunc(its(t.model), func(o types.LaunchTemplateOverrides) bool { return gives(o) || o.ImageId == nil && !lost })
+}
+
+// noteStandby names the outdated hosts that a roll leaves alone: someone has set them aside on purpose.
+func (h *handler) noteStandby(ctx context.Context, g *group.Live) (step.Result, error) {
+	const mostNamed = 10
+	_, outdated, err := h.classify(ctx, slices.DeleteFunc(g.Members(), func(i types.Instance) bool { return !group.InStandby(i) }))
+	if err != nil || len(outdated) == 0 {
+		return step.Done, err
+	}
+	return h.Note(ctx, "hosts in standby or retained do not match the template and are not replaced (%d, such as %s): terminate them, or return "+
+		"those in standby to service and update again", len(outdated), strings.Join(group.IDs(outdated[:min(len(outdated), mostNamed)]), ", ")), nil
 }

@@ -5,11 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
-
-	"cfn-ecs-capacity/internal/group"
-	"cfn-ecs-capacity/internal/hosts"
-	"cfn-ecs-capacity/internal/tags"
+	"cfn-ecs-capacity/internal/awsapi/group"
+	"cfn-ecs-capacity/internal/awsapi/tags"
+	"cfn-ecs-capacity/internal/fleet"
 )
 
 func (h *handler) Read(ctx context.Context) (any, error) {
@@ -22,57 +20,57 @@ func (h *handler) Read(ctx context.Context) (any, error) {
 	live.Drain, live.Readiness, live.RollingUpdate, live.ScaleIn = declared.Drain, declared.Readiness, declared.RollingUpdate, declared.ScaleIn
 	// Scaling moves the desired capacity, which is no drift.
 	live.DesiredCapacity = declared.DesiredCapacity
-	live.TargetGroupARNs, live.MetricsCollection = g.TargetGroupARNs, h.metricsOf(g)
+	live.SkipZonalShiftValidation, live.MetricsCollection = declared.SkipZonalShiftValidation, h.metricsOf(g)
+	// AWS shows the zones both ways, and a model has them one way.
+	if len(declared.AvailabilityZoneIDs) == 0 {
+		live.AvailabilityZoneIDs = nil
+	} else {
+		live.AvailabilityZones = nil
+	}
 	live.Tags = tags.Reported(g.TagSet(), h.StackTags, declared.Tags)
-	for _, read := range []func(context.Context, *group.Live, *Model) error{h.readBounds, h.readHooks, h.readNotifications, h.readProvider} {
+	for _, read := range []func(context.Context, *group.Live, *Model) error{h.readBounds, h.readTraffic, h.readHooks, h.readNotifications, h.readProvider} {
 		if err := read(ctx, g, live); err != nil {
 			return nil, err
 		}
 	}
 	if live.Cluster == "" {
-		live.Cluster, err = hosts.Home(ctx, h.API, group.IDs(g.Members()))
+		live.Cluster, err = fleet.FindCluster(ctx, h.API, group.IDs(g.Members()))
 	}
 	return live, err
 }
 
-// whole reports whether the model is more than an identifier.
-func (m *Model) whole() bool { return m.Cluster != "" }
+// hasProperties reports whether the model is more than an identifier.
+func (m *Model) hasProperties() bool { return m.Cluster != "" }
 
 // readBounds reports a bound that an operation holds, or that the group's own schedule has set, as declared.
 func (h *handler) readBounds(ctx context.Context, g *group.Live, live *Model) error {
 	declared := h.Model
 	live.MinSize, live.MaxSize = h.Memo.Hold.Bounds(g)
-	if !declared.whole() || live.MinSize == declared.MinSize && live.MaxSize == declared.MaxSize {
+	if !declared.hasProperties() || live.MinSize == declared.MinSize && live.MaxSize == declared.MaxSize {
 		return nil
 	}
 	minimum, maximum := live.MinSize, live.MaxSize
-	in := &autoscaling.DescribeScheduledActionsInput{AutoScalingGroupName: &g.Name}
-	for pages := autoscaling.NewDescribeScheduledActionsPaginator(h.API.AutoScaling(), in); pages.HasMorePages(); {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return err
+	actions, err := g.Schedules(ctx, h.API)
+	for _, action := range actions {
+		if action.MinSize != nil && *action.MinSize == minimum {
+			live.MinSize = declared.MinSize
 		}
-		for _, action := range page.ScheduledUpdateGroupActions {
-			if action.MinSize != nil && *action.MinSize == minimum {
-				live.MinSize = declared.MinSize
-			}
-			if action.MaxSize != nil && *action.MaxSize == maximum {
-				live.MaxSize = declared.MaxSize
-			}
+		if action.MaxSize != nil && *action.MaxSize == maximum {
+			live.MaxSize = declared.MaxSize
 		}
 	}
-	return nil
+	return err
 }
 
 // readHooks leaves out the hooks of ECS and of AWS::AutoScaling::LifecycleHook resources beside the group.
 func (h *handler) readHooks(ctx context.Context, _ *group.Live, live *Model) error {
-	if h.Model.whole() && len(h.Model.LifecycleHookSpecificationList) == 0 {
+	if h.Model.hasProperties() && len(h.Model.LifecycleHookSpecificationList) == 0 {
 		return nil
 	}
 	hooks, err := h.hooks(ctx)
 	declared := hooksByName(h.Model.LifecycleHookSpecificationList)
 	for _, name := range slices.Sorted(maps.Keys(hooks)) {
-		if _, ours := declared[name]; ours || !h.Model.whole() && name != hosts.ManagedHook {
+		if _, ours := declared[name]; ours || !h.Model.hasProperties() && name != fleet.ManagedHook {
 			live.LifecycleHookSpecificationList = append(live.LifecycleHookSpecificationList, hooks[name])
 		}
 	}
@@ -80,10 +78,10 @@ func (h *handler) readHooks(ctx context.Context, _ *group.Live, live *Model) err
 }
 
 func (h *handler) readNotifications(ctx context.Context, _ *group.Live, live *Model) error {
-	if h.Model.whole() && len(h.Model.NotificationConfigurations) == 0 {
+	if h.Model.hasProperties() && len(h.Model.NotificationConfigurations) == 0 {
 		return nil
 	}
-	topics, err := h.notifications(ctx)
+	topics, err := group.Notifications(ctx, h.API, h.name)
 	for _, topic := range slices.Sorted(maps.Keys(topics)) {
 		live.NotificationConfigurations = append(live.NotificationConfigurations, Notification{topic, topics[topic]})
 	}

@@ -12,9 +12,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
-	"cfn-ecs-capacity/internal/group"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/step"
+	"cfn-ecs-capacity/internal/awsapi/group"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/engine/step"
+	"cfn-ecs-capacity/internal/fleet"
 )
 
 // settings returns the write that gives a group the model's settings. It has no size.
@@ -28,6 +29,9 @@ func (m *Model) settings() *autoscaling.UpdateAutoScalingGroupInput {
 		InstanceMaintenancePolicy: m.InstanceMaintenancePolicy, MaxInstanceLifetime: m.MaxInstanceLifetime,
 		NewInstancesProtectedFromScaleIn: m.NewInstancesProtectedFromScaleIn, PlacementGroup: m.PlacementGroup,
 		ServiceLinkedRoleARN: m.ServiceLinkedRoleARN, TerminationPolicies: m.TerminationPolicies,
+		AvailabilityZoneIds: slices.Sorted(slices.Values(m.AvailabilityZoneIDs)), AvailabilityZoneDistribution: m.AvailabilityZoneDistribution,
+		AvailabilityZoneImpairmentPolicy: m.AvailabilityZoneImpairmentPolicy, SkipZonalShiftValidation: m.SkipZonalShiftValidation,
+		InstanceLifecyclePolicy: m.InstanceLifecyclePolicy, DesiredCapacityType: m.DesiredCapacityType,
 	}
 	if len(m.VPCZoneIdentifier) > 0 {
 		in.VPCZoneIdentifier = aws.String(strings.Join(slices.Sorted(slices.Values(m.VPCZoneIdentifier)), ","))
@@ -46,6 +50,9 @@ func settingsOf(g *group.Live) *Model {
 		InstanceMaintenancePolicy: g.InstanceMaintenancePolicy, MaxInstanceLifetime: g.MaxInstanceLifetime,
 		NewInstancesProtectedFromScaleIn: cmp.Or(g.NewInstancesProtectedFromScaleIn, aws.Bool(false)),
 		PlacementGroup:                   g.PlacementGroup, ServiceLinkedRoleARN: g.ServiceLinkedRoleARN, TerminationPolicies: g.TerminationPolicies,
+		AvailabilityZoneIDs: g.AvailabilityZoneIds, AvailabilityZoneDistribution: g.AvailabilityZoneDistribution,
+		AvailabilityZoneImpairmentPolicy: g.AvailabilityZoneImpairmentPolicy, InstanceLifecyclePolicy: g.InstanceLifecyclePolicy,
+		DesiredCapacityType: cmp.Or(g.DesiredCapacityType, aws.String(units)),
 	}
 	return m.withResets(everySetting(g), g)
 }
@@ -68,6 +75,11 @@ func everySetting(g *group.Live) *Model {
 		PlacementGroup:                   aws.String(""),
 		ServiceLinkedRoleARN:             aws.String(role.String()),
 		TerminationPolicies:              []string{"Default"},
+		InstanceLifecyclePolicy:          retainsNothing(),
+		AvailabilityZoneDistribution:     &types.AvailabilityZoneDistribution{CapacityDistributionStrategy: types.CapacityDistributionStrategyBalancedBestEffort},
+		AvailabilityZoneImpairmentPolicy: &types.AvailabilityZoneImpairmentPolicy{
+			ZonalShiftEnabled: aws.Bool(false), ImpairedZoneHealthCheckBehavior: types.ImpairedZoneHealthCheckBehaviorReplaceUnhealthy,
+		},
 	}
 }
 
@@ -96,7 +108,7 @@ func (m *Model) defaultDistribution() *types.InstancesDistribution {
 	}
 	return &types.InstancesDistribution{
 		OnDemandAllocationStrategy: &onDemand, OnDemandBaseCapacity: aws.Int32(0), OnDemandPercentageAboveBaseCapacity: aws.Int32(100),
-		SpotAllocationStrategy: aws.String("lowest-price"), SpotMaxPrice: aws.String(""),
+		SpotAllocationStrategy: aws.String("lowest-price"), SpotMaxPrice: aws.String(""), DistributionSegments: []types.DistributionSegment{},
 	}
 }
 
@@ -120,13 +132,14 @@ func resetRemoved[T any](now, before, defaults *T) *T {
 
 // configure writes everything about the group but its sizes.
 func (h *handler) configure(ctx context.Context, g *group.Live) (step.Result, error) {
-	want := h.Model.withResets(h.Previous, g).settings()
-	if !reflect.DeepEqual(h.Model.settings(), h.Previous.settings()) || !resource.Covers(want, settingsOf(g).settings()) {
-		if err := h.beforeLaunchChange(ctx, g); err != nil {
-			return step.Done, err
+	change, live := h.configuration(g), settingsOf(g)
+	live.SkipZonalShiftValidation = h.Model.SkipZonalShiftValidation // AWS does not keep it.
+	if !reflect.DeepEqual(h.Model.settings(), h.Previous.settings()) || !resource.Covers(&change.Settings, live.settings()) {
+		h.Memo.ZonesChanged = h.Memo.ZonesChanged || change.Rolls && change.ChangesZones(g) && len(g.Members()) > 0
+		if span := h.Memo.TypeChange; span != nil && h.changesTypes() {
+			span.Until = h.Now()
 		}
-		want.AutoScalingGroupName = &g.Name
-		if _, err := h.API.AutoScaling().UpdateAutoScalingGroup(ctx, want); err != nil {
+		if err := h.gate.Make(ctx, g, change); err != nil {
 			return step.Done, err
 		}
 	}
@@ -136,30 +149,21 @@ func (h *handler) configure(ctx context.Context, g *group.Live) (step.Result, er
 	return h.attach(ctx, g)
 }
 
-// beforeLaunchChange keeps Auto Scaling from replacing hosts on its own account, undrained, when their zones change.
-func (h *handler) beforeLaunchChange(ctx context.Context, g *group.Live) error {
-	rezones := h.rezones(g)
-	if h.Action != resource.Update || !rezones && !h.launchChanged() || !*h.Model.rolling().Enabled || len(g.Members()) == 0 {
-		return nil
+// configuration returns the change that gives the group the template's settings.
+func (h *handler) configuration(g *group.Live) fleet.Configure {
+	change := fleet.Configure{Settings: *h.Model.withResets(h.Previous, g).settings()}
+	if h.Action == resource.Update {
+		change.Rolls = *h.Model.rolling().Enabled && (h.launchChanged() || change.ChangesZones(g))
+		change.Rollback = h.rollsBack()
 	}
-	h.Memo.Rezoned = h.Memo.Rezoned || rezones
-	return h.Memo.Hold.Suspend(ctx, h.Run, g, group.Rebalance)
-}
-
-// rezones reports whether the template declares other subnets or zones than the group has.
-func (h *handler) rezones(g *group.Live) bool {
-	differs := func(declared, live []string) bool {
-		return len(declared) > 0 && !slices.Equal(slices.Sorted(slices.Values(declared)), slices.Sorted(slices.Values(live)))
-	}
-	live := settingsOf(g)
-	return differs(h.Model.VPCZoneIdentifier, live.VPCZoneIdentifier) || differs(h.Model.AvailabilityZones, live.AvailabilityZones)
+	return change
 }
 
 // launchChanged reports whether the template has changed what new hosts are made from, or where.
 func (h *handler) launchChanged() bool {
 	launch := func(m *Model) []any {
 		in := m.settings()
-		return []any{in.LaunchTemplate, in.LaunchConfigurationName, in.MixedInstancesPolicy, in.VPCZoneIdentifier, in.AvailabilityZones}
+		return []any{in.LaunchTemplate, in.LaunchConfigurationName, in.MixedInstancesPolicy, in.VPCZoneIdentifier, in.AvailabilityZones, in.AvailabilityZoneIds}
 	}
 	return !reflect.DeepEqual(launch(h.Model), launch(h.Previous))
 }

@@ -1,68 +1,109 @@
 package autoscalinggroup
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/group"
-	"cfn-ecs-capacity/internal/hosts"
-	"cfn-ecs-capacity/internal/step"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/awsapi/group"
+	"cfn-ecs-capacity/internal/engine/step"
+	"cfn-ecs-capacity/internal/fleet"
 )
+
+// surplusStops is the time that ECS gets to stop a task's replacement once the task's own host is ACTIVE again. Until
+// then both count.
+const surplusStops = time.Minute
 
 // shrinkCursor is the progress of a shrink.
 type shrinkCursor struct {
 	// Limit is the most hosts that may remain. It is fixed at the start, so that tasks which move do not change it.
 	Limit *int32 `json:"limit,omitempty"`
-	// Frozen is when launches were suspended.
-	Frozen time.Time `json:"frozen,omitzero"`
+	// LaunchSuspended is when launches were suspended.
+	LaunchSuspended time.Time `json:"frozen,omitzero"`
+	// Needed says why Limit has been raised, and CalledOff that no further host goes.
+	Needed    string `json:"needed,omitempty"`
+	CalledOff bool   `json:"calledOff,omitempty"`
 }
 
-// settle drains the hosts that the group no longer has room for, then writes its sizes and ends the hold.
-func (h *handler) settle(ctx context.Context, g *group.Live) (step.Result, error) {
+// setFinalSize drains the hosts that the group no longer has room for, then writes its sizes and ends the hold.
+func (h *handler) setFinalSize(ctx context.Context, g *group.Live) (step.Result, error) {
 	plan := h.Memo.Sizing
 	if plan == nil {
 		return step.Done, nil
 	}
 	cursor, err := step.Cursor[shrinkCursor](h.Run)
+	if err == nil && cursor.Limit == nil {
+		cursor.Limit, err = h.limit(ctx, g)
+	}
 	if err != nil {
 		return step.Done, err
 	}
-	minimum, maximum := h.bounds(g)
-	minimum = min(minimum, maximum)
-	if cursor.Limit == nil {
-		if cursor.Limit, err = h.limit(ctx, g, minimum, maximum); err != nil {
-			return step.Done, err
-		}
-	}
-	var desired *int32
 	if cursor.Limit != nil {
-		if result, err := h.shrink(ctx, g, cursor, h.drain(*cursor.Limit), g.Serving()); err != nil || result.Waiting() {
+		drain := h.drain(*cursor.Limit)
+		drain.Rollback = h.rollsBack()
+		if result, err := h.shrink(ctx, g, cursor, drain, g.Serving()); err != nil || result.Waiting() {
 			return result, err
 		}
-		size := *cursor.Limit
-		if plan.Excess > 0 && *h.Model.NewInstancesProtectedFromScaleIn { // Only protection keeps the excess.
-			size = plan.Target
-		}
+	}
+	if err := h.writeSizes(ctx, g, cursor); err != nil {
+		return step.Done, err
+	}
+	resized := plan.Target != plan.Before || plan.Moved && *cmp.Or(cursor.Limit, &plan.Target) > plan.Hosts()
+	if h.Memo.Found = nil; resized && !h.rollsBack() {
+		h.Memo.Found = &plan.Before
+	}
+	if !h.Memo.PendingShrink.Of(h.Record().Operation) {
+		h.Memo.PendingShrink = nil
+	}
+	h.Memo.Sizing, h.Memo.ZonesChanged = nil, false
+	h.Memo.Drain.Forget()
+	return step.Done, nil
+}
+
+func (h *handler) writeSizes(ctx context.Context, g *group.Live, cursor *shrinkCursor) error {
+	plan := h.Memo.Sizing
+	minimum, maximum := h.bounds(g)
+	at := func(size int32) fleet.Final {
+		final := fleet.Final{Min: min(minimum, maximum), Max: maximum}
 		if g.Desired > size {
-			desired = aws.Int32(min(max(size, minimum), maximum))
+			final.Desired = aws.Int32(min(max(size, final.Min), maximum))
+		}
+		return final
+	}
+	switch {
+	case cursor.Limit == nil:
+		return h.gate.PutBack(ctx, g, at(g.Desired))
+	case cursor.Needed != "":
+		return h.putBackAround(ctx, g, minimum, maximum, min(g.Desired, max(group.Count(g.Serving()), minimum)))
+	case plan.Excess > 0 && *h.Model.NewInstancesProtectedFromScaleIn: // Only protection keeps the excess.
+		if err := h.gate.PutBack(ctx, g, at(plan.Target)); !fleet.Refused(err) {
+			return err
 		}
 	}
-	if err = h.Memo.Hold.Release(ctx, h.API, g, minimum, maximum, desired); err == nil {
-		h.Memo.Sizing, h.Memo.Rezoned = nil, false
-	}
-	return step.Done, err
+	return h.gate.PutBack(ctx, g, at(*cursor.Limit))
 }
 
 // limit returns the most hosts that the update may leave, or nil if it has no reason to remove any.
-func (h *handler) limit(ctx context.Context, g *group.Live, minimum, maximum int32) (*int32, error) {
+func (h *handler) limit(ctx context.Context, g *group.Live) (*int32, error) {
 	plan := h.Memo.Sizing
+	minimum, maximum := h.bounds(g)
+	if plan.Moved && plan.Excess > 0 {
+		// An excess host that has no work would be left to Auto Scaling, which does not drain it.
+		loads, err := h.gate.ReadLoads(ctx, g.Serving())
+		if err != nil {
+			return nil, err
+		}
+		plan.Excess = min(plan.Excess, max(loads.Busy()-plan.Target, 0))
+	}
 	switch {
 	case plan.Moved:
-		return h.needed(ctx, g, max(plan.hosts(), minimum), max(maximum, plan.hosts()))
+		return h.needed(ctx, g, max(plan.Hosts(), min(minimum, maximum)), max(maximum, plan.Hosts()))
 	case !plan.Managed && h.newDesired() != nil:
 		return &plan.Target, nil
 	case maximum < g.Max:
@@ -71,54 +112,98 @@ func (h *handler) limit(ctx context.Context, g *group.Live, minimum, maximum int
 	return nil, nil
 }
 
-// needed returns size, or under managed scaling as many hosts as have work, up to maximum: load may have risen since
-// the size was planned.
+// needed returns size, or under managed scaling as many hosts as the load now takes, up to maximum.
 func (h *handler) needed(ctx context.Context, g *group.Live, size, maximum int32) (*int32, error) {
-	if h.Memo.Sizing.Managed && group.Count(g.Serving()) > size {
-		loads, err := hosts.Weigh(ctx, h.API, h.Model.Cluster, g.Serving())
+	if plan := h.Memo.Sizing; plan.Managed && group.Count(g.Serving()) > size {
+		loads, err := h.gate.ReadLoads(ctx, g.Serving())
 		if err != nil {
 			return nil, err
 		}
-		// A failed roll has spread the same tasks over more hosts. Keeping all of those would grow the group for good.
-		if h.Failure == nil || loads.Tasks() > h.Memo.Sizing.Tasks {
-			size = max(size, loads.Busy())
+		back := h.Failure != nil || h.rollsBack()
+		needed := plan.Needed(size, loads.Busy(), loads.Tasks(), back)
+		if back && needed > size && h.Elapsed() < surplusStops && !h.Expired() {
+			return nil, fault.New(fault.Throttling, "waiting for ECS to stop the tasks that it had started for the drain")
 		}
+		size = needed
 	}
 	return aws.Int32(min(size, maximum)), nil
 }
 
+// keepsWhatIsNeeded reports whether a surplus that the tasks turn out to need stays, rather than failing the operation:
+// when putting things back, and where ECS and not the template has chosen the size.
+func (h *handler) keepsWhatIsNeeded(g *group.Live) bool {
+	plan := h.Memo.Sizing
+	_, maximum := h.bounds(g)
+	return h.Failure != nil || h.rollsBack() || plan.Managed && plan.Target >= plan.Before && group.Count(g.Serving()) <= maximum
+}
+
 // shrink drains candidates until the group has no more hosts than the cursor's limit, or no candidate is left. Only then
 // may a lower size be written: Auto Scaling would choose the hosts itself, and not drain them.
-func (h *handler) shrink(ctx context.Context, g *group.Live, cursor *shrinkCursor, drain *hosts.Drain, candidates []types.Instance) (step.Result, error) {
-	limit, serving := *cursor.Limit, g.Serving()
+func (h *handler) shrink(ctx context.Context, g *group.Live, cursor *shrinkCursor, drain *fleet.Drain, candidates []types.Instance) (step.Result, error) {
+	if cursor.CalledOff {
+		return h.callOff(ctx, g, "the group keeps more hosts than it had, because "+cursor.Needed)
+	}
+	result, err := h.drainSurplus(ctx, g, cursor, drain, candidates)
+	if !h.keepsWhatIsNeeded(g) {
+		return result, err
+	}
+	limit := *cursor.Limit
+	switch draining := h.Memo.Drain.Draining(); {
+	case fleet.Refused(err) && !draining:
+		cursor.Needed, cursor.Limit = causeOf(err), aws.Int32(limit+max(1, (group.Count(g.Serving())-limit)/2))
+	case fleet.Refused(err):
+		cursor.Needed, cursor.CalledOff = causeOf(err), true
+	case err == nil && result.Waiting() && draining && h.Expired() && h.Failure == nil:
+		cursor.Needed, cursor.CalledOff = fmt.Sprintf("a drain ran out of time: %.600s", result.Reason), true
+		h.Restart(0)
+	case err == nil && !result.Waiting() && cursor.Needed != "":
+		cursor.CalledOff = true
+	default:
+		return result, err
+	}
+	h.notePendingShrink(limit)
+	return step.More("%s", cursor.Needed), nil
+}
+
+func (h *handler) drainSurplus(ctx context.Context, g *group.Live, cursor *shrinkCursor, drain *fleet.Drain, candidates []types.Instance) (step.Result, error) {
+	const prefix = "draining the surplus: "
+	limit, serving := *cursor.Limit, group.Count(g.Serving())
 	if h.Memo.Drain.Draining() {
 		if result, err := drain.Advance(ctx, g); err != nil || result.Waiting() {
-			return result.Prefixed("draining the surplus: "), err
+			return result.Prefixed(prefix), err
 		}
 	}
-	if g.Desired > max(limit, group.Count(serving)) && cursor.Frozen.IsZero() {
-		if err := h.Memo.Hold.Suspend(ctx, h.Run, g, group.Launch); err != nil {
+	if g.Desired > max(limit, serving) && cursor.LaunchSuspended.IsZero() {
+		if err := h.gate.Suspend(ctx, g, group.Launch); err != nil {
 			return step.Done, err
 		}
-		cursor.Frozen = h.Now()
+		cursor.LaunchSuspended = h.Now()
 	}
-	surplus := min(len(serving)-int(limit), len(candidates))
-	if surplus <= 0 {
-		if left := cursor.Frozen.Add(awsapi.Settle).Sub(h.Now()); left > 0 {
+	if serving <= limit || len(candidates) == 0 {
+		if left := cursor.LaunchSuspended.Add(awsapi.Settle).Sub(h.Now()); left > 0 {
 			return step.More("waiting for the last launches to show").After(left), nil
 		}
 		return step.Done, nil
 	}
 	// Otherwise managed scaling would launch a host for each one that drains.
-	if err := h.Memo.Hold.Suspend(ctx, h.Run, g, group.Alarms, group.Rebalance); err != nil {
+	if err := h.gate.Suspend(ctx, g, group.Alarms, group.Rebalance); err != nil {
 		return step.Done, err
 	}
-	loads, err := hosts.Weigh(ctx, h.API, h.Model.Cluster, candidates)
+	change, err := h.surplus(ctx, g, candidates, limit)
 	if err != nil {
 		return step.Done, err
 	}
-	h.Memo.Drain.Add(h.Now(), loads.Emptiest(serving, candidates, surplus)...)
+	if result, err := drain.Begin(ctx, g, change, nil); err != nil || result.Waiting() {
+		return result, err
+	}
 	h.Memo.Sizing.Moved = true
 	result, err := drain.Advance(ctx, g)
-	return result.Prefixed("draining the surplus: "), err
+	return result.Prefixed(prefix), err
+}
+
+// surplus returns the drain of as many candidates as the group has hosts above limit.
+func (h *handler) surplus(ctx context.Context, g *group.Live, candidates []types.Instance, limit int32) (fleet.DrainHosts, error) {
+	serving := g.Serving()
+	ids, err := h.gate.Choose(ctx, serving, candidates, group.Count(serving)-limit, fleet.Canary{})
+	return fleet.DrainHosts{Hosts: ids, Launch: fleet.Launch{Size: group.Count(serving) - group.Count(ids)}, Advice: shrinkAdvice}, err
 }

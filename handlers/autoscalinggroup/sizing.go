@@ -7,42 +7,28 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/group"
-	"cfn-ecs-capacity/internal/hosts"
-	"cfn-ecs-capacity/internal/step"
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/awsapi/group"
+	"cfn-ecs-capacity/internal/engine/step"
+	"cfn-ecs-capacity/internal/fleet"
 )
 
-// sizing is an update's plan for the group's size. It stays in the memo until an update succeeds, so that a rollback
-// knows what size to go back to.
-type sizing struct {
-	// Before is the desired capacity that the update found, and Target the one that it aims at.
-	Before int32 `json:"before"`
-	Target int32 `json:"target"`
-	// Excess is how many hosts had work beyond the desired capacity, kept by their protection. A roll replaces them too.
-	Excess int32 `json:"excess,omitempty"`
-	// Managed says that ECS scales the group, and so has the last word on its desired capacity.
-	Managed bool `json:"managed,omitempty"`
-	// Moved says that hosts have been added or removed, by this update or by one that it has taken over from.
-	Moved bool `json:"moved,omitempty"`
-	// Raised is when this update first asked for more hosts.
-	Raised time.Time `json:"raised,omitzero"`
-	// Tasks is how many the hosts had, daemons apart, when a roll under managed scaling began.
-	Tasks int `json:"tasks,omitempty"`
-}
-
-// hosts is how many hosts the update means to leave.
-func (s *sizing) hosts() int32 { return s.Target + s.Excess }
+// rollsBack is RollingBack as the update's first step found it. Nothing may be refused then.
+func (h *handler) rollsBack() bool { return h.Reverting() && !h.Memo.Sizing.ManualRevert }
 
 // bounds returns the group's bounds after the update. One that the template does not change stays as it is, even if a
 // schedule has moved it.
 func (h *handler) bounds(g *group.Live) (minimum, maximum int32) {
 	minimum, maximum = h.Memo.Hold.Bounds(g)
-	if h.Model.MinSize != h.Previous.MinSize {
+	if h.Model.MinSize != h.Previous.MinSize || h.Memo.Drifted.Min {
 		minimum = h.Model.MinSize
 	}
-	if h.Model.MaxSize != h.Previous.MaxSize {
+	if h.Model.MaxSize != h.Previous.MaxSize || h.Memo.Drifted.Max {
 		maximum = h.Model.MaxSize
+	}
+	if minimum > maximum && h.Reverting() {
+		return h.Model.MinSize, h.Model.MaxSize
 	}
 	return minimum, maximum
 }
@@ -56,6 +42,9 @@ func (h *handler) newDesired() *int32 {
 }
 
 func (h *handler) planSizes(ctx context.Context, g *group.Live) error {
+	if !h.Reverting() || h.Record().Operation.Idle {
+		h.Memo.Found = nil // It is not of the update that this one takes back.
+	}
 	minimum, maximum := h.bounds(g)
 	if minimum > maximum {
 		return fault.Invalid("the group %s would have a MinSize of %d and a MaxSize of %d, because a schedule or a person has moved "+
@@ -65,27 +54,16 @@ func (h *handler) planSizes(ctx context.Context, g *group.Live) error {
 	if err != nil {
 		return err
 	}
-	plan := &sizing{Before: g.Desired, Managed: managed}
-	earlier := h.Memo.Sizing
-	inherits := earlier != nil && earlier.Moved && (h.Reverting() || h.Memo.Hold.Resized())
-	if inherits {
-		plan.Before, plan.Moved = earlier.Before, true
-		if managed && !h.Memo.Hold.Resized() {
-			plan.Before = max(plan.Before, g.Desired)
-		}
+	rollback, err := h.RollingBack(ctx)
+	if err != nil {
+		return err
 	}
-	plan.Target = plan.Before
-	rollsBack := inherits && h.Reverting()
-	if desired := h.newDesired(); desired != nil && !rollsBack && (!managed || *desired > plan.Before) {
-		plan.Target = *desired
-	}
-	plan.Target = min(max(plan.Target, minimum), maximum)
-	switch {
-	case plan.Target != plan.Before || h.newDesired() != nil && !inherits || h.Model.MaxSize < h.Previous.MaxSize:
-	case inherits:
-		plan.Excess = earlier.Excess
-	case group.Count(g.Serving()) > plan.Target && *h.Model.NewInstancesProtectedFromScaleIn:
-		loads, err := hosts.Weigh(ctx, h.API, h.Model.Cluster, g.Serving())
+	plan, countExcess := fleet.Sizes{
+		Desired: g.Desired, Min: minimum, Max: maximum, Asked: h.newDesired(), Lowered: h.Model.MaxSize < h.Previous.MaxSize || h.Memo.Drifted.Max && maximum < g.Max,
+		Managed: managed, Reverting: h.Reverting(), Rollback: rollback, Earlier: h.Memo.Sizing, Held: h.Memo.Hold.Resized(), Found: h.Memo.Found,
+	}.Plan()
+	if countExcess && group.Count(g.Serving()) > plan.Target && *h.Model.NewInstancesProtectedFromScaleIn {
+		loads, err := h.gate.ReadLoads(ctx, g.Serving())
 		if err != nil {
 			return err
 		}
@@ -102,12 +80,12 @@ func (h *handler) raise(ctx context.Context, g *group.Live, size int32) error {
 		plan.Raised, plan.Moved = h.Now(), true
 	}
 	_, maximum := h.bounds(g)
-	return h.Memo.Hold.Resize(ctx, h.Run, g, size, max(g.Max, size, maximum+size-plan.Target))
+	return h.gate.Resize(ctx, g, size, max(g.Max, size, maximum+size-plan.Target))
 }
 
 // grow adds the hosts that a higher MinSize or DesiredCapacity asks for, and sees them ready.
 func (h *handler) grow(ctx context.Context, g *group.Live) (step.Result, error) {
-	cursor, err := step.Cursor[hosts.ReadyCursor](h.Run)
+	cursor, err := step.Cursor[fleet.ReadyCursor](h.Run)
 	if err != nil {
 		return step.Done, err
 	}
@@ -115,29 +93,76 @@ func (h *handler) grow(ctx context.Context, g *group.Live) (step.Result, error) 
 	if plan.Target <= plan.Before && (!plan.Moved || group.Count(g.Serving()) >= plan.Target && plan.Raised.IsZero()) {
 		return step.Done, nil
 	}
-	if g.Desired < plan.Target {
+	if g.Desired < plan.Target && !cursor.Replacing {
 		if err := h.raise(ctx, g, plan.Target); err != nil {
 			return step.Done, err
 		}
 	}
-	return h.awaitNew(ctx, cursor, g.Serving(), plan.Target)
+	result, err := h.awaitNew(ctx, g, h.ready(cursor), g.Serving(), plan.Target)
+	if err == nil && result.Waiting() && h.rollsBack() && h.Expired() && !cursor.Replacing {
+		h.Note(ctx, "the group is below its earlier size, and Auto Scaling goes on trying: %.600s", result.Reason)
+		return step.Done, nil
+	}
+	return result, err
+}
+
+// evenCursor is the progress of evenZones.
+type evenCursor struct {
+	// Size is how many hosts the group has once the emptier zones have been filled.
+	Size  int32             `json:"size,omitempty"`
+	Ready fleet.ReadyCursor `json:"ready,omitzero"`
+	// Joined says that the new hosts are ready.
+	Joined bool `json:"joined,omitempty"`
+}
+
+// evenZones does the first half of what rebalancing would do undrained: it adds hosts, which go to the emptiest zones.
+// The next step drains as many from the fullest.
+func (h *handler) evenZones(ctx context.Context, g *group.Live) (step.Result, error) {
+	cursor, err := step.Cursor[evenCursor](h.Run)
+	if err != nil || !*h.Model.rolling().Enabled || cursor.Joined {
+		return step.Done, err
+	}
+	if h.Memo.ZonesChanged && h.ReadsMayLag() && h.configuration(g).ChangesZones(g) {
+		return step.Wait("the new zones do not show in Auto Scaling's reads"), nil
+	}
+	if cursor.Size == 0 {
+		launches, err := h.gate.LaunchesToEven(ctx, g, h.Memo.Sizing.Hosts())
+		if err != nil || launches == 0 {
+			return step.Done, err
+		}
+		cursor.Size = group.Count(g.Serving()) + launches
+	}
+	if !cursor.Ready.Replacing {
+		if err := h.raise(ctx, g, cursor.Size); err != nil {
+			return step.Done, err
+		}
+	}
+	result, err := h.awaitNew(ctx, g, h.ready(&cursor.Ready), g.Serving(), cursor.Size)
+	if h.rollsBack() && h.Expired() && !cursor.Ready.Replacing {
+		return step.Done, err // Rebalancing then stays suspended.
+	}
+	if cursor.Joined = err == nil && !result.Waiting(); cursor.Joined {
+		// A host that a read does not show in the cluster would be the first to go.
+		return step.More("waiting for the new hosts to show in every read").After(awsapi.Settle), nil
+	}
+	return result, err
 }
 
 // awaitNew waits for want ready hosts, and takes those from before the update as they are: it cannot mend one that a
 // person has set to DRAINING, or that has lost its agent.
-func (h *handler) awaitNew(ctx context.Context, cursor *hosts.ReadyCursor, instances []types.Instance, want int32) (step.Result, error) {
+func (h *handler) awaitNew(ctx context.Context, g *group.Live, ready fleet.Ready, instances []types.Instance, want int32) (step.Result, error) {
 	launched, err := h.launchedSince(ctx, instances, h.Record().Operation.Started)
 	if err != nil {
 		return step.Done, err
 	}
-	return h.ready(cursor).Await(ctx, launched, want-group.Count(instances)+group.Count(launched))
+	return ready.Await(ctx, g, launched, want-group.Count(instances)+group.Count(launched))
 }
 
 // launchedSince counts an instance that is still booting, or that EC2 does not show yet, as new.
 func (h *handler) launchedSince(ctx context.Context, instances []types.Instance, since time.Time) ([]types.Instance, error) {
-	machines, err := group.Machines(ctx, h.API, group.IDs(instances))
+	ec2Instances, err := group.EC2Instances(ctx, h.API, group.IDs(instances))
 	return slices.DeleteFunc(slices.Clone(instances), func(i types.Instance) bool {
-		launched := machines[*i.InstanceId].Launched
+		launched := ec2Instances[*i.InstanceId].Launched
 		return !launched.IsZero() && launched.Before(since.Truncate(time.Second)) && !group.Booting(i)
 	}), err
 }

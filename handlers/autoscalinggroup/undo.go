@@ -2,11 +2,45 @@ package autoscalinggroup
 
 import (
 	"context"
+	"time"
 
-	"cfn-ecs-capacity/internal/group"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/step"
+	"cfn-ecs-capacity/internal/awsapi/group"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/engine/step"
+	"cfn-ecs-capacity/internal/fleet"
 )
+
+// PendingShrink is the size that a rollback or an undo could not go back to.
+type PendingShrink struct {
+	// By is when that operation began. Any later one supersedes it.
+	By time.Time `json:"by"`
+	// Size is how many hosts the group should have, and Desired the desired capacity that it was left with.
+	Size    int32 `json:"size"`
+	Desired int32 `json:"desired"`
+	// Added, if set, keeps the steward to the hosts launched since. An undo leaves the failed update's template in place.
+	Added time.Time `json:"added,omitzero"`
+	// Leaving holds the hosts of the steward's drain, until Desired allows for those that have gone.
+	Leaving []string `json:"leaving,omitempty"`
+	// Overruled says that someone else has set the desired capacity since. Only the maximum is still to be put back.
+	Overruled bool `json:"overruled,omitempty"`
+}
+
+// Of reports whether the operation is the one that left the shrink.
+func (o *PendingShrink) Of(operation resource.Operation) bool {
+	return o != nil && o.By.Equal(operation.Started)
+}
+
+// notePendingShrink notes the size that an update is going back to, before it settles for more.
+func (h *handler) notePendingShrink(size int32) {
+	operation := h.Record().Operation
+	if h.Action != resource.Update || h.Memo.PendingShrink.Of(operation) || h.Failure == nil && !h.rollsBack() {
+		return
+	}
+	h.Memo.PendingShrink = &PendingShrink{By: operation.Started, Size: size}
+	if h.Failure != nil && h.raised() {
+		h.Memo.PendingShrink.Added = h.Memo.Sizing.Raised
+	}
+}
 
 // raised reports whether the operation is an update that has asked for more hosts.
 func (h *handler) raised() bool {
@@ -33,14 +67,12 @@ func (h *handler) removeAdded(ctx context.Context) (step.Result, error) {
 			return step.Done, err
 		}
 		drain := h.drain(*cursor.Limit)
-		drain.Settings = nil
+		drain.Settings, drain.Rollback = h.Model.Drain.Safe(), true
 		return h.shrink(ctx, g, cursor, drain, added)
 	})(ctx)
 }
 
-// putBack ends the hold after a failure. It never writes a size below the number of hosts, which would make Auto
-// Scaling terminate some; a maximum that must stay raised for that reason stays held, for the next update to put back.
-// So does rebalancing after a change of zones, which would replace unprotected hosts undrained with ones that have failed.
+// putBack ends the hold after a failure.
 func (h *handler) putBack(ctx context.Context) (step.Result, error) {
 	if result, err := h.reactivate(ctx); err != nil || result.Waiting() || !h.Memo.Hold.Active() {
 		return result, err
@@ -49,24 +81,31 @@ func (h *handler) putBack(ctx context.Context) (step.Result, error) {
 		if g.Deleting() {
 			return step.Done, nil
 		}
-		hold := &h.Memo.Hold
-		minimum, maximum := hold.Bounds(g)
-		size, desired := g.Desired, (*int32)(nil)
+		minimum, maximum := h.Memo.Hold.Bounds(g)
+		size := g.Desired
 		if h.raised() {
-			if floor := max(h.Memo.Sizing.Before, minimum, group.Count(g.Serving())); floor < size {
-				size, desired = floor, &floor
-			}
+			size = min(size, max(h.Memo.Sizing.Before, minimum, group.Count(g.Serving())))
 		}
-		var keep []string
-		if h.Memo.Rezoned && len(g.WithProtection(false)) > 0 {
-			keep = []string{group.Rebalance}
-		}
-		if err := hold.Release(ctx, h.API, g, min(minimum, max(maximum, size)), max(maximum, size), desired, keep...); err != nil {
-			return step.Done, group.Raced(err)
-		}
-		if size > maximum {
-			hold.Max = &group.Bound{Original: maximum, Ours: []int32{size}}
-		}
-		return step.Done, nil
+		return step.Done, group.Raced(h.putBackAround(ctx, g, minimum, maximum, size))
 	})(ctx)
+}
+
+// putBackAround ends the hold of a group that has to keep a desired capacity of size. A maximum that must stay raised for
+// that stays held, for the steward or the next update to put back.
+func (h *handler) putBackAround(ctx context.Context, g *group.Live, minimum, maximum, size int32) error {
+	final := fleet.Final{Min: min(minimum, max(maximum, size)), Max: max(maximum, size), ZonesChanged: h.Memo.ZonesChanged && h.Failure != nil}
+	if size < g.Desired {
+		final.Desired = &size
+	}
+	if err := h.gate.PutBack(ctx, g, final); err != nil {
+		return err
+	}
+	if size > maximum {
+		h.Memo.Hold.Max = &fleet.Bound{Original: maximum, Ours: []int32{size}}
+		h.notePendingShrink(maximum)
+	}
+	if h.Memo.PendingShrink.Of(h.Record().Operation) {
+		h.Memo.PendingShrink.Desired = g.Desired
+	}
+	return nil
 }

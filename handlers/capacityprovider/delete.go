@@ -5,11 +5,13 @@ import (
 	"slices"
 	"time"
 
-	"cfn-ecs-capacity/internal/cluster"
-	"cfn-ecs-capacity/internal/membership"
-	"cfn-ecs-capacity/internal/provider"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/step"
+	"cfn-ecs-capacity/internal/attach/membership"
+	"cfn-ecs-capacity/internal/attach/providerlist"
+	"cfn-ecs-capacity/internal/awsapi/cluster"
+	"cfn-ecs-capacity/internal/awsapi/group"
+	"cfn-ecs-capacity/internal/awsapi/provider"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/engine/step"
 )
 
 // checkDelete notes whether there is a provider of ours to delete. There is none after a rename has handed its group on.
@@ -19,13 +21,13 @@ func (h *handler) checkDelete(ctx context.Context) error {
 		return err
 	}
 	record := h.Record()
-	h.Memo.Busy, h.Memo.Lifted = nil, time.Time{}
+	h.Memo.Busy, h.Memo.Lifted, h.Memo.GroupOutcome = nil, time.Time{}, ""
 	h.Memo.Present = live != nil && (live.MadeBy(record.Mark) || record.Stage == resource.Live && (h.Memo.Group == "" || h.Memo.Group == live.GroupARN))
 	if h.Memo.Present {
 		h.Memo.Group = live.GroupARN
 	}
-	h.Memo.RolledBack = record.Stage != resource.Live
-	if !h.Memo.RolledBack && (h.Memo.Serving || h.Memo.Predecessor != nil) {
+	// The steward goes on with the delete as its stack began it: a rollback still has a predecessor to bring back.
+	if record.Operation.Dropped == nil {
 		if h.Memo.RolledBack, err = h.RollingBack(ctx); err != nil {
 			return err
 		}
@@ -48,7 +50,7 @@ func (h *handler) leaveClusters(ctx context.Context) (step.Result, error) {
 			}
 		}
 		var lists []*cluster.List
-		if lists, err = cluster.Holding(ctx, h.API, h.Model.Name); err != nil {
+		if lists, err = providerlist.Holding(ctx, h.API, h.Model.Name); err != nil {
 			break
 		}
 		at := slices.IndexFunc(lists, func(list *cluster.List) bool { return list.Cluster > cursor.Cluster })
@@ -77,5 +79,9 @@ func (h *handler) delete(ctx context.Context) (step.Result, error) {
 	if !h.Memo.Present {
 		return step.Done, nil
 	}
-	return provider.Delete(ctx, h.Run, h.Model.Name)
+	return h.deleteNamed(ctx, h.Model.Name)
+}
+
+func (h *handler) deleteNamed(ctx context.Context, name string) (step.Result, error) {
+	return h.withGroup(ctx, func(g *group.Live) (step.Result, error) { return h.gate.DeleteProvider(ctx, g, name) })
 }

@@ -5,18 +5,31 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"cfn-ecs-capacity/internal/attach/membership"
+	"cfn-ecs-capacity/internal/attach/provision"
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/group"
-	"cfn-ecs-capacity/internal/hosts"
-	"cfn-ecs-capacity/internal/membership"
-	"cfn-ecs-capacity/internal/provider"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/step"
-	"cfn-ecs-capacity/internal/tags"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/awsapi/group"
+	"cfn-ecs-capacity/internal/awsapi/provider"
+	"cfn-ecs-capacity/internal/awsapi/tags"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/engine/step"
+	"cfn-ecs-capacity/internal/fleet"
 )
 
-type handler struct{ resource.Op[Model, memo] }
+type handler struct {
+	resource.Op[Model, memo]
+	gate *fleet.Gate
+}
+
+// handle gives the gate no cluster, since the group's hosts may be in any, and a hold that stays empty.
+func handle(op resource.Op[Model, memo]) resource.Handler {
+	return &handler{op, &fleet.Gate{
+		Run: op.Run, Lease: op.Lease, Settings: op.Model.Drain, State: &op.Memo.Drain, Hold: &fleet.Hold{},
+		// Protection is lifted only when the provider goes or is set back, and its managed draining may end with that.
+		Undrained: true,
+	}}
+}
 
 func (h *handler) Read(ctx context.Context) (any, error) {
 	found, err := provider.Find(ctx, h.API, h.Model.Name)
@@ -26,6 +39,10 @@ func (h *handler) Read(ctx context.Context) (any, error) {
 	live := *h.Model
 	live.Arn, live.Tags = found.ARN, tags.Reported(found.Tags, h.StackTags, h.Model.Tags)
 	live.AutoScalingGroupProvider = GroupProvider{AutoScalingGroupArn: found.Group(), AutoScalingGroupName: found.Group(), Settings: found.Settings}
+	if found.Settings.ManagedTerminationProtection == h.settings().ManagedTerminationProtection {
+		// It is as the template means it, whichever default that relies on.
+		live.AutoScalingGroupProvider.ManagedTerminationProtection = h.Model.AutoScalingGroupProvider.ManagedTerminationProtection
+	}
 	return live, nil
 }
 
@@ -56,7 +73,8 @@ func (h *handler) Delete() step.Plan {
 	return step.Plan{
 		{Name: "checking the provider", Do: step.Once(h.checkDelete)},
 		{Name: "leaving its clusters", Do: h.leaveClusters, Timeout: h.Model.Evacuation.Timeout(), Advice: membership.Advice},
-		{Name: "releasing hosts", Do: h.releaseHosts, Timeout: h.Model.Drain.Timeout(), Advice: hosts.Advice},
+		// This step lifts scale-in protection. Its name is part of the stored format.
+		{Name: "releasing hosts", Do: h.unprotectHosts, Timeout: h.Model.Drain.Timeout(), Advice: fleet.Advice},
 		{Name: "deleting the provider", Do: h.delete},
 		{Name: "tagging the group", Do: h.tagForPredecessor},
 		{Name: "restoring the old provider", Do: h.restorePredecessor},
@@ -70,10 +88,10 @@ func (h *handler) Undo() step.Plan {
 
 func (h *handler) groupName() string { return h.Model.AutoScalingGroupProvider.AutoScalingGroupName }
 
-func (h *handler) settings() provider.Settings { return h.Model.AutoScalingGroupProvider.Settings }
+func (h *handler) settings() provider.Settings { return h.settingsOf(h.Model) }
 
-func (h *handler) spec() provider.Spec {
-	return provider.Spec{Name: h.Model.Name, Group: h.Memo.Group, Settings: h.settings(), Tags: tags.Wanted(h.StackTags, h.Model.Tags)}
+func (h *handler) spec() provision.Spec {
+	return provision.Spec{Name: h.Model.Name, Group: h.Memo.Group, Settings: h.settings(), Tags: tags.Wanted(h.StackTags, h.Model.Tags)}
 }
 
 // onGroup runs a step that needs the group.
@@ -85,7 +103,7 @@ func (h *handler) onGroup(do func(context.Context, *group.Live) (step.Result, er
 			return step.Done, err
 		case g != nil && !g.Deleting():
 			return do(ctx, g)
-		case h.Elapsed() <= awsapi.Settle:
+		case h.ReadsMayLag():
 			return step.Wait("the group %s does not show in Auto Scaling's reads", h.groupName()), nil
 		}
 		return step.Done, fault.Invalid("the Auto Scaling group %s does not exist: create it first, or correct AutoScalingGroupProvider", h.groupName())
@@ -96,27 +114,39 @@ func (h *handler) checkProtection(g *group.Live) (step.Result, error) {
 	switch {
 	case !h.settings().Protects() || aws.ToBool(g.NewInstancesProtectedFromScaleIn):
 		return step.Done, nil
-	case h.Elapsed() <= awsapi.Settle: // The same stack operation may have just turned it on.
+	case h.ReadsMayLag(): // The same stack operation may have just turned it on.
 		return step.Wait("the group %s does not show scale-in protection", g.Name), nil
 	}
 	return step.Done, fault.Invalid("ManagedTerminationProtection needs a group that protects new instances: set "+
 		"NewInstancesProtectedFromScaleIn to true on %s", g.Name)
 }
 
-func (h *handler) checkNew(ctx context.Context, g *group.Live) (step.Result, error) {
+func (h *handler) checkNew(ctx context.Context, g *group.Live) (_ step.Result, err error) {
+	if h.Memo.ProtectsByDefault, err = h.reliesOnECS(ctx, g); err != nil {
+		return step.Done, err
+	}
 	if result, err := h.checkProtection(g); err != nil || result.Waiting() {
 		return result, err
 	}
+	if result, err := h.checkScaleIn(ctx, provider.Settings{}); err != nil || result.Waiting() {
+		return result, err
+	}
 	h.Memo.Group = g.ARN
+	if err := h.noteGroupResource(ctx, g); err != nil {
+		return step.Done, err
+	}
 	holder, err := provider.Backed(ctx, h.API, g.ARN)
-	if err != nil || holder == nil || holder.Name == h.Model.Name {
+	if err == nil && holder == nil {
+		return h.awaitPredecessor(ctx)
+	}
+	if err != nil || holder.Name == h.Model.Name {
 		return step.Done, err
 	}
 	return h.planHandover(ctx, holder)
 }
 
 func (h *handler) create(ctx context.Context) (step.Result, error) {
-	result, err := provider.Create(ctx, h.Run, h.spec().Marked(h.Record().Mark))
+	result, err := provision.Create(ctx, h.Run, h.spec().Marked(h.Record().Mark))
 	if awsapi.Means(err, fault.AlreadyExists) && (h.Memo.Predecessor != nil || h.Memo.Protected != nil) {
 		// AlreadyExists would tell the rollback that there is nothing to put back.
 		err = fault.Invalid("someone else has just made a capacity provider named %s: choose another Name", h.Model.Name)
@@ -134,6 +164,12 @@ func (h *handler) checkChange(ctx context.Context) (step.Result, error) {
 		return step.Done, fault.Invalid("the capacity provider %s is backed by the group %s, not %s, and that cannot change: "+
 			"correct AutoScalingGroupProvider, or give the provider a new Name", live.Name, live.Group(), h.groupName())
 	}
+	if err := h.reviewDefault(ctx, live); err != nil {
+		return step.Done, err
+	}
+	if result, err := h.checkScaleIn(ctx, live.Settings); err != nil || result.Waiting() {
+		return result, err
+	}
 	if h.Memo.Group = live.GroupARN; !h.settings().Protects() || live.Settings.Protects() {
 		return step.Done, nil
 	}
@@ -141,7 +177,7 @@ func (h *handler) checkChange(ctx context.Context) (step.Result, error) {
 		if result, err := h.checkProtection(g); err != nil || result.Waiting() {
 			return result, err
 		}
-		if err := h.noteExposed(ctx, g); err != nil {
+		if err := h.noteUnprotected(ctx, g); err != nil {
 			return step.Done, err
 		}
 		return step.Done, group.Protect(ctx, h.API, g.Name, g.WithProtection(false), true)
@@ -149,5 +185,5 @@ func (h *handler) checkChange(ctx context.Context) (step.Result, error) {
 }
 
 func (h *handler) update(ctx context.Context) (step.Result, error) {
-	return provider.Update(ctx, h.Run, h.spec(), tags.Wanted(h.PreviousStackTags, h.Previous.Tags))
+	return provision.Update(ctx, h.Run, h.spec(), tags.Wanted(h.PreviousStackTags, h.Previous.Tags))
 }

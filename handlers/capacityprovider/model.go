@@ -6,14 +6,14 @@ import (
 	"cmp"
 	"time"
 
+	"cfn-ecs-capacity/internal/attach/evacuation"
+	"cfn-ecs-capacity/internal/attach/membership"
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/evacuation"
-	"cfn-ecs-capacity/internal/hosts"
-	"cfn-ecs-capacity/internal/membership"
-	"cfn-ecs-capacity/internal/provider"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/schema"
-	"cfn-ecs-capacity/internal/tags"
+	"cfn-ecs-capacity/internal/awsapi/provider"
+	"cfn-ecs-capacity/internal/awsapi/tags"
+	"cfn-ecs-capacity/internal/cfn/schema"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/fleet"
 )
 
 // Model is the type's properties.
@@ -22,7 +22,7 @@ type Model struct {
 	AutoScalingGroupProvider GroupProvider
 	Tags                     []tags.Tag
 	Evacuation               *evacuation.Settings
-	Drain                    *hosts.Settings
+	Drain                    *fleet.Settings
 	Arn                      string
 }
 
@@ -34,25 +34,35 @@ type GroupProvider struct {
 
 	// ambiguous says that the two references name different groups.
 	ambiguous bool
+	// protectionUnset says that the template has no ManagedTerminationProtection.
+	protectionUnset bool
 }
 
 // memo is what the provider keeps in the ledger.
 type memo struct {
-	// Group is the ARN of the group whose hosts a delete releases.
+	// Group is the ARN of the group whose hosts a delete unprotects.
 	Group string `json:"group,omitempty"`
+	// GroupResource is the logical id that the group had in the provider's stack when the provider came, if any.
+	// GroupCreated says that the same stack operation had just made it.
+	GroupResource string `json:"groupResource,omitempty"`
+	GroupCreated  bool   `json:"groupCreated,omitempty"`
+	// ProtectsByDefault says that termination protection is on where the template leaves it unset.
+	ProtectsByDefault bool `json:"protectsByDefault,omitempty"`
+	// GroupOutcome is what a delete has found will become of the group.
+	GroupOutcome groupOutcome `json:"fate,omitempty"`
 	// Present says that a delete has found the provider, and that it is ours.
 	Present    bool            `json:"present,omitempty"`
 	Membership membership.Memo `json:"membership,omitzero"`
-	Drain      hosts.State     `json:"drain,omitzero"`
+	Drain      fleet.State     `json:"drain,omitzero"`
 	// Serving says that the group was long there, or had tasks, before the provider came.
 	// RolledBack says that a delete takes back the create.
 	Serving    bool `json:"serving,omitempty"`
 	RolledBack bool `json:"rolledBack,omitempty"`
 	// Busy holds the instances on which a delete has found tasks.
 	Busy []string `json:"busy,omitempty"`
-	// Lifted is when a delete last lifted protection, and Stirred when it last saw an instance come or go.
-	Lifted  time.Time `json:"lifted,omitzero"`
-	Stirred time.Time `json:"stirred,omitzero"`
+	// Lifted is when a delete last lifted protection, and LastChange when it last saw an instance come or go.
+	Lifted     time.Time `json:"lifted,omitzero"`
+	LastChange time.Time `json:"stirred,omitzero"`
 	// Protected holds the instances that the create or an update protected.
 	Protected []string `json:"protected,omitempty"`
 	// Predecessor is the provider that this one took the group from.
@@ -62,10 +72,7 @@ type memo struct {
 const typeName = "CapacityProvider"
 
 // Type is the catalogue's entry.
-var Type = resource.Definition[Model, memo]{
-	Name: typeName, Normalize: normalize, Check: check,
-	Handle: func(op resource.Op[Model, memo]) resource.Handler { return &handler{op} },
-}
+var Type = resource.Definition[Model, memo]{Name: typeName, Normalize: normalize, Check: check, Handle: handle}
 
 func normalize(m *Model) {
 	m.Name = awsapi.Name(m.Name)
@@ -73,6 +80,7 @@ func normalize(m *Model) {
 	name := awsapi.Name(cmp.Or(block.AutoScalingGroupArn, block.AutoScalingGroupName))
 	block.ambiguous = block.AutoScalingGroupName != "" && block.AutoScalingGroupName != name
 	block.AutoScalingGroupArn, block.AutoScalingGroupName = name, name
+	block.protectionUnset = block.ManagedTerminationProtection == ""
 	block.FillIn(false)
 }
 

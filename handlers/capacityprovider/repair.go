@@ -7,10 +7,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
-	"cfn-ecs-capacity/internal/group"
-	"cfn-ecs-capacity/internal/hosts"
-	"cfn-ecs-capacity/internal/provider"
-	"cfn-ecs-capacity/internal/step"
+	"cfn-ecs-capacity/internal/attach/provision"
+	"cfn-ecs-capacity/internal/awsapi/group"
+	"cfn-ecs-capacity/internal/engine/step"
+	"cfn-ecs-capacity/internal/fleet"
 )
 
 // scaleInWait is the time that Auto Scaling gets to take the unprotected hosts that a group has too many.
@@ -25,7 +25,7 @@ func (h *handler) noteServing(ctx context.Context, g *group.Live) (step.Result, 
 	if h.Memo.Serving = g.CreatedTime != nil && h.Now().Sub(*g.CreatedTime) > established; h.Memo.Serving {
 		return step.Done, nil
 	}
-	result, err := hosts.Census{Run: h.Run, Busy: &h.Memo.Busy, First: true}.Take(ctx, group.IDs(g.Members()))
+	result, err := h.busySearch(true).Advance(ctx, group.IDs(g.Members()))
 	if err == nil && !result.Waiting() {
 		h.Memo.Serving, h.Memo.Busy = len(h.Memo.Busy) > 0, nil
 	}
@@ -33,26 +33,26 @@ func (h *handler) noteServing(ctx context.Context, g *group.Live) (step.Result, 
 }
 
 func (h *handler) repair(ctx context.Context, g *group.Live) (step.Result, error) {
-	if err := h.noteExposed(ctx, g); err != nil {
+	if err := h.noteUnprotected(ctx, g); err != nil {
 		return step.Done, err
 	}
-	return step.Done, provider.Repair(ctx, h.API, g, h.settings())
+	return step.Done, provision.Repair(ctx, h.API, g, h.settings())
 }
 
-// noteExposed remembers the instances that are about to be protected.
-func (h *handler) noteExposed(ctx context.Context, g *group.Live) error {
-	exposed := group.IDs(g.WithProtection(false))
-	if !h.settings().Protects() || len(exposed) == 0 {
+// noteUnprotected remembers the instances that are about to be protected.
+func (h *handler) noteUnprotected(ctx context.Context, g *group.Live) error {
+	unprotected := group.IDs(g.WithProtection(false))
+	if !h.settings().Protects() || len(unprotected) == 0 {
 		return nil
 	}
 	kept := slices.DeleteFunc(h.Memo.Protected, func(id string) bool { return g.Instance(id) == nil })
-	h.Memo.Protected = slices.Compact(slices.Sorted(slices.Values(append(kept, exposed...))))
+	h.Memo.Protected = slices.Compact(slices.Sorted(slices.Values(append(kept, unprotected...))))
 	return h.Save(ctx)
 }
 
 // revertProtection is undoRepair for the rollback of an update that turned termination protection on.
 func (h *handler) revertProtection(ctx context.Context) (step.Result, error) {
-	if !h.Reverting() || h.settings().Protects() || !h.Previous.AutoScalingGroupProvider.Protects() {
+	if !h.Reverting() || h.settings().Protects() || !h.settingsOf(h.Previous).Protects() {
 		return step.Done, nil
 	}
 	return h.undoRepair(ctx)
@@ -67,15 +67,15 @@ func (h *handler) undoRepair(ctx context.Context) (step.Result, error) {
 		if g == nil {
 			return step.Done, nil
 		}
-		// Managed scaling does not count tasks of a launch type, so it may have lowered the desired capacity under busy hosts.
-		if surplus := group.Count(g.Serving()) - g.Desired; surplus > 0 {
-			if h.Elapsed() < min(scaleInWait, h.Model.Drain.Timeout()/2) {
-				return step.Wait("the group %s has %d more hosts than it desires", g.Name, surplus), nil
-			}
-			h.API.Log.WarnContext(ctx, "hosts keep their scale-in protection: without it Auto Scaling would terminate some", "group", g.Name)
-			return step.Done, nil
-		}
 		ours := slices.DeleteFunc(g.WithProtection(true), func(i types.Instance) bool { return !slices.Contains(h.Memo.Protected, *i.InstanceId) })
-		return step.Done, group.Protect(ctx, h.API, g.Name, ours, false)
+		// Managed scaling does not count tasks of a launch type, so it may have lowered the desired capacity under busy hosts.
+		err := h.gate.Make(ctx, g, fleet.Unprotect{Instances: ours})
+		switch {
+		case !fleet.Refused(err):
+			return step.Done, err
+		case h.Elapsed() < min(scaleInWait, h.Model.Drain.Timeout()/2):
+			return step.Wait("%s", fleet.RisksOf(err)[0].Cause), nil
+		}
+		return h.Note(ctx, "%s", err), nil
 	})
 }

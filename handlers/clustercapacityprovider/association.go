@@ -4,14 +4,16 @@ package clustercapacityprovider
 import (
 	"context"
 
+	"cfn-ecs-capacity/internal/attach/evacuation"
+	"cfn-ecs-capacity/internal/attach/membership"
+	"cfn-ecs-capacity/internal/attach/providerlist"
+	"cfn-ecs-capacity/internal/attach/provision"
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/cluster"
-	"cfn-ecs-capacity/internal/evacuation"
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/membership"
-	"cfn-ecs-capacity/internal/provider"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/step"
+	"cfn-ecs-capacity/internal/awsapi/cluster"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/awsapi/provider"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/engine/step"
 )
 
 // Model is the type's properties.
@@ -24,7 +26,7 @@ type Model struct {
 }
 
 // Type is the catalogue's entry.
-var Type = resource.Definition[Model, membership.Memo]{Name: name, Normalize: normalize, Handle: handle}
+var Type = resource.Definition[Model, membership.Memo]{Name: name, Normalize: normalize, Restores: true, Handle: handle}
 
 const name = "ClusterCapacityProvider"
 
@@ -53,7 +55,7 @@ func handle(op resource.Op[Model, membership.Memo]) resource.Handler {
 }
 
 func (a *association) Read(ctx context.Context) (any, error) {
-	list, err := cluster.Find(ctx, a.API, a.Cluster)
+	list, err := providerlist.Find(ctx, a.API, a.Cluster)
 	if err != nil || !list.Has(a.Provider) {
 		return nil, err
 	}
@@ -62,11 +64,16 @@ func (a *association) Read(ctx context.Context) (any, error) {
 	return live, nil
 }
 
+// Adopts implements resource.Adopter.
+func (a *association) Adopts(context.Context) ([]resource.Adopted, error) {
+	return []resource.Adopted{{Type: cluster.NativeType, ID: a.Cluster}}, nil
+}
+
 func (a *association) Create() step.Plan {
 	return step.Plan{
 		{Name: "checking the provider", Do: a.checkProvider},
 		{Name: "checking the cluster", Do: a.Check},
-		{Name: "checking that services can move", Do: a.CheckSuccession},
+		{Name: "checking that services can move", Do: a.CheckReplacement},
 		{Name: "joining the cluster", Do: a.Join},
 	}
 }
@@ -96,7 +103,7 @@ func (a *association) checkProvider(ctx context.Context) (step.Result, error) {
 	switch {
 	case err != nil:
 		return step.Done, err
-	case live == nil && a.Elapsed() <= awsapi.Settle:
+	case live == nil && a.ReadsMayLag():
 		return step.Wait("the capacity provider %s does not show in ECS's reads", a.Provider), nil
 	case live == nil:
 		return step.Done, fault.Invalid("the capacity provider %s does not exist: create it first, or correct CapacityProvider", a.Provider)
@@ -104,5 +111,5 @@ func (a *association) checkProvider(ctx context.Context) (step.Result, error) {
 		return step.Done, fault.Invalid("%s is a Managed Instances provider, which joins and leaves its cluster by itself: "+
 			"remove this resource", a.Provider)
 	}
-	return live.AwaitActive()
+	return provision.AwaitActive(live)
 }

@@ -3,7 +3,7 @@ package serviceautoscaling
 import (
 	"slices"
 
-	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/engine/resource"
 )
 
 // The parts of a model, as the memo names them. The last three are followed by a name.
@@ -29,7 +29,7 @@ func (h *handler) noteChanges() {
 	for _, now := range h.Model.Policies {
 		if was := h.Previous.policy(now.PolicyName); was != nil {
 			note(policyPart+now.PolicyName, now.withoutAlarm(), was.withoutAlarm())
-			note(alarmPart+now.PolicyName, now.Alarm, was.Alarm)
+			note(alarmPart+now.PolicyName, now.Alarm.untagged(), was.Alarm.untagged())
 		}
 	}
 	for _, now := range h.Model.ScheduledActions {

@@ -21,8 +21,9 @@ func bind[T any](do func(context.Context, T) error, argument T) func(context.Con
 // puts returns the writes that bring the target to the model, coming from the model before. With none before, only
 // what is absent is put.
 func (t target) puts(live *observed, before *Model) []change {
-	changes := []change{{"the scalable target", !live.registered, func(ctx context.Context) error {
-		return t.register(ctx, t.model.MinCapacity, t.model.MaxCapacity, t.model.SuspendedState)
+	changes := []change{{"the scalable target", !live.registered, func(ctx context.Context) (err error) {
+		live.arn, err = t.register(ctx, t.model.MinCapacity, t.model.MaxCapacity, t.model.SuspendedState)
+		return err
 	}}}
 	for _, want := range t.model.Policies {
 		changes = append(changes, t.policyPuts(want, live.policy(want.PolicyName), before)...)
@@ -45,7 +46,7 @@ func (t target) policyPuts(want Policy, got *Policy, before *Model) []change {
 			was = *earlier
 		}
 		policyNeeded = outdated(want.withoutAlarm(), was.withoutAlarm(), got.withoutAlarm())
-		alarmNeeded = alarmNeeded || outdated(want.Alarm, was.Alarm, got.Alarm)
+		alarmNeeded = alarmNeeded || outdated(want.Alarm.untagged(), was.Alarm.untagged(), got.Alarm)
 	}
 	return []change{
 		{"policy " + want.PolicyName, policyNeeded, bind(t.putPolicy, want)},
@@ -88,8 +89,9 @@ func (t target) teardown(live *observed) []change {
 	var changes []change
 	for _, name := range slices.Sorted(maps.Keys(t.memo.Policies)) {
 		declared := t.model.policy(name)
+		ours := live.hasAlarm(name) || declared != nil && declared.Alarm != nil && !live.otherAlarms[name]
 		changes = append(changes,
-			change{"the alarm of policy " + name, live.hasAlarm(name) || declared != nil && declared.Alarm != nil, bind(t.deleteAlarm, name)},
+			change{"the alarm of policy " + name, ours, bind(t.deleteAlarm, name)},
 			change{"policy " + name, true, bind(t.deletePolicy, name)},
 		)
 	}
@@ -97,7 +99,7 @@ func (t target) teardown(live *observed) []change {
 		changes = append(changes, change{"scheduled action " + name, true, bind(t.deleteAction, name)})
 	}
 	shared := slices.ContainsFunc(live.Policies, t.foreignPolicy) || slices.ContainsFunc(live.ScheduledActions, t.foreignAction)
-	return append(changes, change{"the scalable target", !shared, t.deregister})
+	return append(changes, change{"the declared bounds", t.mayHoldAtZero(live), t.startFromZero}, change{"the scalable target", !shared, t.deregister})
 }
 
 func (t target) foreignPolicy(p Policy) bool { return !t.memo.hasPolicy(p.PolicyName) }

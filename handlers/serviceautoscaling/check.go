@@ -14,8 +14,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/schema"
+	"cfn-ecs-capacity/internal/awsapi/tags"
+	"cfn-ecs-capacity/internal/cfn/schema"
+	"cfn-ecs-capacity/internal/engine/resource"
 )
 
 // The forms of the Application Auto Scaling API Reference, PutScheduledAction.
@@ -41,13 +42,13 @@ func (c checker) unless(ok bool, format string, args ...any) {
 func check(m *Model) []schema.Problem {
 	c := checker{problems: new([]schema.Problem)}
 	c.bounds(m.MinCapacity, m.MaxCapacity)
+	c.at("Tags").tags(m.Tags)
 	for i, policy := range m.Policies {
 		c.at("Policies", strconv.Itoa(i)).policy(policy, m.Policies[:i])
 	}
 	for i, action := range m.ScheduledActions {
 		here := c.at("ScheduledActions", strconv.Itoa(i))
-		here.at("ScheduledActionName").unless(m.action(action.ScheduledActionName) == &m.ScheduledActions[i],
-			"%q is used twice", action.ScheduledActionName)
+		here.at("ScheduledActionName").unless(m.action(action.ScheduledActionName) == &m.ScheduledActions[i], "is used twice")
 		here.action(action)
 	}
 	return *c.problems
@@ -55,14 +56,18 @@ func check(m *Model) []schema.Problem {
 
 func (c checker) bounds(least, most *int32) {
 	if least != nil && most != nil {
-		c.at("MinCapacity").unless(*least <= *most, "%d is above MaxCapacity %d", *least, *most)
+		c.at("MinCapacity").unless(*least <= *most, "is above MaxCapacity")
 	}
 }
 
+func (c checker) tags(declared []tags.Tag) {
+	*c.problems = append(*c.problems, tags.Check(declared, c.path...)...)
+}
+
 func (c checker) policy(p Policy, earlier []Policy) {
-	for _, other := range earlier {
-		c.at("PolicyName").unless(p.PolicyName != other.PolicyName, "%q is used twice", p.PolicyName)
-		c.unless(!p.clashes(other), "tracks the same metric as %s, and AWS allows one policy for each", other.PolicyName)
+	for i, other := range earlier {
+		c.at("PolicyName").unless(p.PolicyName != other.PolicyName, "is used twice")
+		c.unless(!p.clashes(other), "tracks the same metric as Policies[%d], and AWS allows one policy for each", i)
 	}
 	c.configuration(p, types.PolicyTypeTargetTrackingScaling, p.TargetTrackingScalingPolicyConfiguration != nil)
 	c.configuration(p, types.PolicyTypeStepScaling, p.StepScalingPolicyConfiguration != nil)
@@ -116,8 +121,7 @@ func (c checker) steps(steps []types.StepAdjustment) {
 	}
 	steps = slices.SortedFunc(slices.Values(steps), func(a, b types.StepAdjustment) int { return cmp.Compare(lower(a), lower(b)) })
 	for i := 1; i < len(steps); i++ {
-		c.unless(upper(steps[i-1]) == lower(steps[i]), "one step ends at %v and the next starts at %v: they may not overlap or leave a gap",
-			upper(steps[i-1]), lower(steps[i]))
+		c.unless(upper(steps[i-1]) == lower(steps[i]), "each step must start where another ends: they may not overlap or leave a gap")
 	}
 	if len(steps) > 0 {
 		first, last := steps[0], steps[len(steps)-1]
@@ -141,17 +145,18 @@ func (c checker) alarm(a *Alarm) {
 		a.ExtendedStatistic == nil && len(a.Dimensions) == 0
 	c.unless(single && len(a.Metrics) == 0 || computed,
 		"needs either MetricName, Namespace, Period and one of Statistic and ExtendedStatistic, or Metrics alone")
+	c.at("Tags").tags(a.Tags)
 	period := aws.ToInt32(a.Period)
-	c.at("Period").unless(period%60 == 0 || period <= 30 && period%10 == 0, "must be 10, 20, 30 or a multiple of 60, not %d", period)
+	c.at("Period").unless(period%60 == 0 || period <= 30 && period%10 == 0, "must be 10, 20, 30 or a multiple of 60")
 	c.at("DatapointsToAlarm").unless(aws.ToInt32(a.DatapointsToAlarm) <= aws.ToInt32(a.EvaluationPeriods), "is above EvaluationPeriods")
 }
 
 func (c checker) action(a ScheduledAction) {
 	_, err := time.Parse("at(2006-01-02T15:04:05)", a.Schedule)
 	c.at("Schedule").unless(err == nil || recurring.MatchString(a.Schedule),
-		"must be at(yyyy-mm-ddThh:mm:ss), rate(value unit) or cron(minute hour day month weekday year), not %.80q", a.Schedule)
+		"must be at(yyyy-mm-ddThh:mm:ss), rate(value unit) or cron(minute hour day month weekday year)")
 	_, err = time.LoadLocation(a.Timezone)
-	c.at("Timezone").unless(err == nil && !strings.EqualFold(a.Timezone, "Local"), "%q is not an IANA time zone, such as Europe/Paris", a.Timezone)
+	c.at("Timezone").unless(err == nil && !strings.EqualFold(a.Timezone, "Local"), "is not an IANA time zone, such as Europe/Paris")
 
 	start, end := parseTime(a.StartTime), parseTime(a.EndTime)
 	c.at("StartTime").unless(start != nil || a.StartTime == "", "must be a time such as 2030-01-31T22:00:00Z")

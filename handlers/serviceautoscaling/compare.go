@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/engine/resource"
 )
 
 // covers reports whether live has everything that want sets. No list in a policy or an alarm has an order.

@@ -14,8 +14,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/schema"
+	"cfn-ecs-capacity/internal/cfn/schema"
+	"cfn-ecs-capacity/internal/engine/resource"
 	"cfn-ecs-capacity/internal/sim"
 	"cfn-ecs-capacity/internal/sim/cloud"
 )
@@ -64,10 +64,9 @@ func newFixture(t *testing.T, options sim.Options) *fixture {
 		assert.Empty(t, f.Gateway.Refusals())
 		f.Close()
 	})
-	api := f.admin(&Model{}).api
-	_, err := api.ECS().CreateCluster(t.Context(), &ecs.CreateClusterInput{ClusterName: new("main")})
+	_, err := cloud.Do[ecs.CreateClusterOutput](f.Gateway, cloud.Admin(), &ecs.CreateClusterInput{ClusterName: new("main")})
 	require.NoError(t, err)
-	_, err = api.ECS().RegisterTaskDefinition(t.Context(), &ecs.RegisterTaskDefinitionInput{
+	_, err = cloud.Do[ecs.RegisterTaskDefinitionOutput](f.Gateway, cloud.Admin(), &ecs.RegisterTaskDefinitionInput{
 		Family: new("web"), ContainerDefinitions: []ecstypes.ContainerDefinition{{Name: new("web"), Image: new("web"), Memory: new(int32(128))}},
 	})
 	require.NoError(t, err)
@@ -101,6 +100,11 @@ func (f *fixture) addByHand(policy string) {
 	f.sleep(time.Minute)
 	require.NoError(f, f.admin(m).putPolicy(f.Context(), m.Policies[0]))
 	f.sleep(time.Minute)
+}
+
+func (f *fixture) setBoundsByHand(least, most int32) {
+	_, err := f.admin(&Model{}).register(f.Context(), &least, &most, nil)
+	require.NoError(f, err)
 }
 
 // live is what AWS holds once reads have caught up.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/step"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/engine/step"
 )
 
 type handler struct {
@@ -30,6 +30,7 @@ func (h *handler) Update() step.Plan {
 		{Name: "setting the bounds", Do: h.setBounds},
 		{Name: "putting policies and actions", Do: h.put},
 		{Name: "confirming", Do: h.confirm},
+		{Name: "tagging", Do: h.tag},
 	}
 }
 
@@ -37,8 +38,10 @@ func (h *handler) Delete() step.Plan {
 	return step.Plan{{Name: "deleting policies, actions and the target", Do: h.tearDown}}
 }
 
-// Undo has nothing to do: nothing is raised or suspended for the length of an operation.
-func (h *handler) Undo() step.Plan { return nil }
+// Undo has work only after an adoption: nothing is raised or suspended for the length of an operation.
+func (h *handler) Undo() step.Plan {
+	return step.Plan{{Name: "removing what the adoption added", Do: h.removeAdded}}
+}
 
 // Read reports a recorded resource whose target has vanished as existing, with nothing in it, so that an update can
 // restore it.
@@ -71,7 +74,7 @@ func (h *handler) Read(ctx context.Context) (any, error) {
 			model.PolicyArns = append(model.PolicyArns, arn)
 		}
 	}
-	return &model, nil
+	return &model, h.addTags(ctx, &model, live, !recorded)
 }
 
 // policyARN prefers what a put has just answered to a read, which may lag behind it.

@@ -8,11 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/engine/resource"
 	"cfn-ecs-capacity/internal/sim"
 	"cfn-ecs-capacity/internal/sim/cloud"
 )
@@ -95,13 +96,17 @@ func TestSomeoneElsesPolicySurvivesARefusedUpdateItsRollbackAndDelete(t *testing
 func TestAnExistingTargetTakesAdoption(t *testing.T) {
 	f := newFixture(t, sim.Options{})
 	f.sleep(time.Minute)
-	require.NoError(t, f.admin(&Model{}).register(t.Context(), new(int32(1)), new(int32(4)), nil))
+	f.setBoundsByHand(1, 4)
 	f.addByHand(tracking("cpu", "CPU"))
 	props := model(t, bounds(1, 4), policies(tracking("cpu", "CPU")))
 	assert.Equal(t, "AlreadyExists", f.invoke(resource.Create, props, nil).Code)
 	assert.Len(t, f.read()["Policies"], 1, "import sees what is there")
 
 	props["AdoptExisting"] = true
+	cloud.Handle(f.Gateway, "cloudformation", "DescribeStackResources",
+		func(*cloud.Call, *cloudformation.DescribeStackResourcesInput) (*cloudformation.DescribeStackResourcesOutput, error) {
+			return nil, cloud.Errorf("ValidationError", "No stack has the target")
+		}, "PhysicalResourceId")
 	arn := f.live().arns["cpu"]
 	assert.Equal(t, []any{arn}, f.must(resource.Create, props, nil)["PolicyArns"])
 	f.must(resource.Delete, props, nil)
@@ -117,7 +122,7 @@ func TestBoundsOfTheScheduleAreNeitherDriftNorUndone(t *testing.T) {
 	f.must(resource.Update, after, before)
 	assert.Zero(t, *f.live().MaxCapacity)
 
-	require.NoError(t, f.admin(&Model{}).register(t.Context(), new(int32(1)), new(int32(2)), nil))
+	f.setBoundsByHand(1, 2)
 	f.sleep(time.Minute)
 	assert.InDelta(t, 2, f.read()["MaxCapacity"], 0, "a change by hand is drift")
 	assert.Contains(t, f.invoke(resource.Update, model(t, bounds(3, 4), night), after).Message, "change both in this update")

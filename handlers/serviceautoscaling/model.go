@@ -12,7 +12,8 @@ import (
 	cwtypes "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/awsapi/tags"
+	"cfn-ecs-capacity/internal/engine/resource"
 )
 
 // Type is the type's entry in the catalogue.
@@ -30,6 +31,7 @@ type Model struct {
 	Policies                 []Policy
 	ScheduledActions         []ScheduledAction
 	SuspendedState           *types.SuspendedState
+	Tags                     []tags.Tag
 	RestoreAfterRecreate     *bool
 	PolicyArns               []string
 }
@@ -44,7 +46,7 @@ type Policy struct {
 	Alarm                                    *Alarm
 }
 
-// Alarm is the part of a CloudWatch alarm that says when it fires.
+// Alarm is the part of a CloudWatch alarm that says when it fires, and what it does besides running its policy.
 type Alarm struct {
 	AlarmDescription                 *string
 	MetricName, Namespace            *string
@@ -60,6 +62,19 @@ type Alarm struct {
 	DatapointsToAlarm                *int32
 	TreatMissingData                 *string
 	EvaluateLowSampleCountPercentile *string
+
+	AlarmActions, OKActions, InsufficientDataActions []string
+	Tags                                             []tags.Tag
+}
+
+// untagged is the part of the alarm that PutMetricAlarm can change.
+func (a *Alarm) untagged() *Alarm {
+	if a == nil {
+		return nil
+	}
+	bare := *a
+	bare.Tags = nil
+	return &bare
 }
 
 // ScheduledAction changes the bounds at set times.
@@ -68,39 +83,6 @@ type ScheduledAction struct {
 	StartTime, EndTime                      string
 	ScalableTargetAction                    types.ScalableTargetAction
 }
-
-// memo names what is this resource's to change or delete: what it declares, and what an unfinished update has yet
-// to remove. Everything else on the target is someone else's.
-type memo struct {
-	// Policies maps each name to the policy's ARN, once that is known.
-	Policies map[string]string `json:"policies,omitempty"`
-	Actions  []string          `json:"actions,omitempty"`
-	// Unsettled names the parts of the model that updates have set out to change since the last one that succeeded.
-	Unsettled []string `json:"unsettled,omitempty"`
-}
-
-func (m *memo) claim(model *Model) {
-	if m.Policies == nil {
-		m.Policies = map[string]string{}
-	}
-	for _, policy := range model.Policies {
-		if !m.hasPolicy(policy.PolicyName) {
-			m.Policies[policy.PolicyName] = ""
-		}
-	}
-	for _, action := range model.ScheduledActions {
-		if !m.hasAction(action.ScheduledActionName) {
-			m.Actions = append(m.Actions, action.ScheduledActionName)
-		}
-	}
-}
-
-func (m *memo) hasPolicy(name string) bool {
-	_, ok := m.Policies[name]
-	return ok
-}
-
-func (m *memo) hasAction(name string) bool { return slices.Contains(m.Actions, name) }
 
 func normalize(m *Model) {
 	m.Cluster, m.Service = awsapi.Name(m.Cluster), awsapi.Name(m.Service)

@@ -1,16 +1,17 @@
 package serviceautoscaling
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/service"
-	"cfn-ecs-capacity/internal/step"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/awsapi/service"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/engine/step"
 )
 
 // The quotas for one target (Application Auto Scaling User Guide, "Quotas").
@@ -56,12 +57,17 @@ func (h *handler) preflight(ctx context.Context) (step.Result, error) {
 		return step.Done, err
 	}
 	h.noteChanges()
+	h.noteDropped(live)
+	if err := cmp.Or(h.noteDrift(ctx, live), h.forgetHeld(ctx)); err != nil {
+		return step.Done, err
+	}
 	if _, _, err := h.boundsToWrite(live); err != nil {
 		return step.Done, err
 	}
 	if err := h.refuseForeign(live); err != nil {
 		return step.Done, err
 	}
+	h.noteAdded(live)
 	h.Memo.claim(h.Model)
 	h.learnARNs(live)
 	return step.Done, nil
@@ -74,6 +80,8 @@ func (h *handler) refuseForeign(live *observed) error {
 	for _, policy := range h.Model.Policies {
 		name := policy.PolicyName
 		switch {
+		case policy.Alarm != nil && live.otherAlarms[name] && !h.Reverting():
+			return fault.Invalid(taken, "alarm "+h.Model.alarmName(name), h.Model.Service)
 		case adopting || h.Memo.hasPolicy(name):
 		case live.policy(name) != nil:
 			return fault.Invalid(taken, "policy "+name, h.Model.Service)
@@ -86,11 +94,11 @@ func (h *handler) refuseForeign(live *observed) error {
 			return fault.Invalid(taken, "scheduled action "+name, h.Model.Service)
 		}
 	}
-	return h.refuseCrowding(live)
+	return h.refuseConflicts(live)
 }
 
-// refuseCrowding finds what AWS would refuse because of the policies and actions that others keep on the target.
-func (h *handler) refuseCrowding(live *observed) error {
+// refuseConflicts finds what AWS would refuse because of the policies and actions that others keep on the target.
+func (h *handler) refuseConflicts(live *observed) error {
 	policies, actions := len(h.Model.Policies), len(h.Model.ScheduledActions)
 	for _, other := range live.Policies {
 		if !h.foreignPolicy(other) || h.Model.policy(other.PolicyName) != nil {

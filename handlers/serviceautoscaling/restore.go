@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/service"
+	"cfn-ecs-capacity/internal/awsapi/service"
 )
 
 // LeaseName names the lease under which the steward restores the resource with this identifier.
@@ -36,5 +36,5 @@ func Restore(ctx context.Context, api *awsapi.Clients, model *Model) error {
 			return about(change, err)
 		}
 	}
-	return nil
+	return t.writeTags(ctx, targetHolder, live.arn, model.Tags)
 }

@@ -7,75 +7,18 @@ import (
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
-
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/service"
-	"cfn-ecs-capacity/internal/step"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/awsapi/service"
+	"cfn-ecs-capacity/internal/engine/step"
 )
 
 const (
-	// propagation is how long a new service, role or target may stay unknown to Application Auto Scaling.
+	// propagation is how long a new service or target may stay unknown to Application Auto Scaling.
 	propagation = 2 * time.Minute
 	// cleanupLag is the age until which a service can lose its target to the cleanup after a deleted namesake. Assumed.
 	cleanupLag = time.Minute
 )
-
-// boundsToWrite returns the bounds that changed in the template and differ in AWS, and nil for the others, so that an
-// update does not undo a schedule.
-func (h *handler) boundsToWrite(live *observed) (least, most *int32, err error) {
-	if !live.registered {
-		return nil, nil, nil
-	}
-	want, before, adopting := h.Model, h.before(), h.Action == resource.Create
-	minScheduled, maxScheduled := h.Previous.schedulesMin(live.MinCapacity), h.Previous.schedulesMax(live.MaxCapacity)
-	if adopting && minScheduled && maxScheduled {
-		return nil, nil, nil
-	}
-	resultMin, resultMax := aws.ToInt32(live.MinCapacity), aws.ToInt32(live.MaxCapacity)
-	if !sameBound(want.MinCapacity, before.MinCapacity) && !sameBound(want.MinCapacity, live.MinCapacity) {
-		least, resultMin = want.MinCapacity, *want.MinCapacity
-	}
-	if !sameBound(want.MaxCapacity, before.MaxCapacity) && !sameBound(want.MaxCapacity, live.MaxCapacity) {
-		most, resultMax = want.MaxCapacity, *want.MaxCapacity
-	}
-	switch {
-	case resultMin <= resultMax:
-		return least, most, nil
-	case minScheduled && maxScheduled:
-		return nil, nil, nil
-	}
-	return nil, nil, fault.Invalid("service %s would get MinCapacity %d and MaxCapacity %d, because the bound that the template "+
-		"does not change has been changed in AWS: change both in this update", want.Service, resultMin, resultMax)
-}
-
-// suspensionToWrite leaves alone a suspension made by hand, unless the template speaks of it.
-func (h *handler) suspensionToWrite(live *observed) *types.SuspendedState {
-	want := h.Model.SuspendedState
-	if want == nil && h.before().SuspendedState != nil {
-		want = notSuspended()
-	}
-	if covers(want, live.SuspendedState) {
-		return nil
-	}
-	return want
-}
-
-func (h *handler) setBounds(ctx context.Context) (step.Result, error) {
-	live, err := h.observe(ctx)
-	if err != nil || !live.registered {
-		return step.Done, err
-	}
-	least, most, err := h.boundsToWrite(live)
-	suspended := h.suspensionToWrite(live)
-	if err != nil || least == nil && most == nil && suspended == nil {
-		return step.Done, err
-	}
-	return h.patiently(h.register(ctx, least, most, suspended))
-}
 
 func (h *handler) remove(ctx context.Context) (step.Result, error) {
 	return h.apply(ctx, func(live *observed) []change { return h.removals(live, h.before()) })
@@ -83,8 +26,16 @@ func (h *handler) remove(ctx context.Context) (step.Result, error) {
 
 func (h *handler) put(ctx context.Context) (step.Result, error) {
 	maps.DeleteFunc(h.Memo.Policies, func(name, _ string) bool { return h.Model.policy(name) == nil })
+	maps.DeleteFunc(h.Memo.TagKeys, func(name string, _ []string) bool { return !slices.Contains(h.Model.tagHolders(), name) })
 	h.Memo.Actions = slices.DeleteFunc(h.Memo.Actions, func(name string) bool { return h.Model.action(name) == nil })
 	return h.apply(ctx, func(live *observed) []change { return h.puts(live, h.before()) })
+}
+
+func (h *handler) tag(ctx context.Context) (step.Result, error) {
+	if len(h.Memo.TagKeys) == 0 {
+		return step.Done, nil
+	}
+	return h.apply(ctx, h.retags)
 }
 
 func (h *handler) tearDown(ctx context.Context) (step.Result, error) {
@@ -109,7 +60,7 @@ func (h *handler) apply(ctx context.Context, list func(*observed) []change) (ste
 		if !change.needed {
 			continue
 		}
-		if wrote && h.Tired() {
+		if wrote && h.ShouldYield() {
 			return step.More("%s is next", change.what), nil
 		}
 		if err := change.do(ctx); err != nil {
@@ -120,7 +71,7 @@ func (h *handler) apply(ctx context.Context, list func(*observed) []change) (ste
 					return step.Wait("%s", about(change, err)), nil
 				}
 			}
-			return h.patiently(about(change, err))
+			return h.waitIfNew(about(change, err))
 		}
 		wrote = true
 	}
@@ -132,14 +83,13 @@ func about(c change, err error) error {
 	return fault.New(failure.Code, "%s: %s", c.what, failure.Message)
 }
 
-// patiently turns into a wait the errors that follow the creation of a service, a role or a target for a while.
-func (h *handler) patiently(err error) (step.Result, error) {
+// waitIfNew turns into a wait the errors that follow the creation of a service or a target for a while.
+func (h *handler) waitIfNew(err error) (step.Result, error) {
 	if err == nil {
 		return step.Done, nil
 	}
 	failure := awsapi.Explain(err)
-	early := failure.Code == fault.NotFound ||
-		strings.Contains(failure.Message, "ECS service doesn't exist") || strings.Contains(failure.Message, "Unable to assume IAM role")
+	early := failure.Code == fault.NotFound || strings.Contains(failure.Message, "ECS service doesn't exist")
 	switch {
 	case !early:
 		return step.Done, err
@@ -176,9 +126,9 @@ func (h *handler) confirm(ctx context.Context) (step.Result, error) {
 	h.learnARNs(live)
 	for _, change := range absent {
 		if err := change.do(ctx); err != nil {
-			return h.patiently(about(change, err))
+			return h.waitIfNew(about(change, err))
 		}
-		if h.Tired() {
+		if h.ShouldYield() {
 			break
 		}
 	}

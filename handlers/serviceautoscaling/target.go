@@ -1,6 +1,7 @@
 package serviceautoscaling
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -12,15 +13,15 @@ import (
 	cwtypes "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/awsapi/alarm"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/awsapi/scalabletarget"
+	"cfn-ecs-capacity/internal/engine/resource"
 )
 
 const (
-	namespace = types.ServiceNamespaceEcs
-	dimension = types.ScalableDimensionECSServiceDesiredCount
-	// alarmsPerCall is the most names that DescribeAlarms takes.
-	alarmsPerCall = 100
+	namespace = scalabletarget.Namespace
+	dimension = scalabletarget.Dimension
 )
 
 // target makes the AWS calls for one service's scalable target.
@@ -34,15 +35,18 @@ type target struct {
 type observed struct {
 	Model
 	registered bool
+	arn        string
 	// arns and alarms go by policy name. A policy in the Model has its Alarm only if the alarm runs it.
 	arns   map[string]string
 	alarms map[string]cwtypes.MetricAlarm
+	// otherAlarms marks the policies whose alarm's name a composite or log alarm has, which cannot be ours.
+	otherAlarms map[string]bool
 }
 
 func (t target) observe(ctx context.Context) (*observed, error) {
 	live := &observed{
 		Model: Model{Cluster: t.model.Cluster, Service: t.model.Service},
-		arns:  map[string]string{}, alarms: map[string]cwtypes.MetricAlarm{},
+		arns:  map[string]string{}, alarms: map[string]cwtypes.MetricAlarm{}, otherAlarms: map[string]bool{},
 	}
 	for _, read := range []func(context.Context, *observed) error{t.readBounds, t.readPolicies, t.readActions, t.readAlarms} {
 		if err := read(ctx, live); err != nil {
@@ -54,54 +58,28 @@ func (t target) observe(ctx context.Context) (*observed, error) {
 }
 
 func (t target) readBounds(ctx context.Context, live *observed) error {
-	pages := aas.NewDescribeScalableTargetsPaginator(t.api.AppScaling(), &aas.DescribeScalableTargetsInput{
-		ServiceNamespace: namespace, ScalableDimension: dimension, ResourceIds: []string{*t.model.resourceID()},
-	})
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return err
-		}
-		for _, found := range page.ScalableTargets {
-			live.registered = true
-			live.MinCapacity, live.MaxCapacity, live.SuspendedState = found.MinCapacity, found.MaxCapacity, found.SuspendedState
-		}
+	found, err := scalabletarget.Find(ctx, t.api, *t.model.resourceID())
+	if found != nil {
+		live.registered, live.arn = true, aws.ToString(found.ScalableTargetARN)
+		live.MinCapacity, live.MaxCapacity = found.MinCapacity, found.MaxCapacity
+		live.SuspendedState = cmp.Or(found.SuspendedState, &types.SuspendedState{})
 	}
-	if live.registered && live.SuspendedState == nil {
-		live.SuspendedState = &types.SuspendedState{}
-	}
-	return nil
+	return err
 }
 
 func (t target) readPolicies(ctx context.Context, live *observed) error {
-	pages := aas.NewDescribeScalingPoliciesPaginator(t.api.AppScaling(), &aas.DescribeScalingPoliciesInput{
-		ServiceNamespace: namespace, ScalableDimension: dimension, ResourceId: t.model.resourceID(),
-	})
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return err
-		}
-		for _, found := range page.ScalingPolicies {
-			live.Policies = append(live.Policies, resource.Recast[Policy](found))
-			live.arns[aws.ToString(found.PolicyName)] = aws.ToString(found.PolicyARN)
-		}
+	policies, err := scalabletarget.Policies(ctx, t.api, *t.model.resourceID())
+	for _, found := range policies {
+		live.Policies = append(live.Policies, resource.Recast[Policy](found))
+		live.arns[aws.ToString(found.PolicyName)] = aws.ToString(found.PolicyARN)
 	}
-	return nil
+	return err
 }
 
 func (t target) readActions(ctx context.Context, live *observed) error {
-	pages := aas.NewDescribeScheduledActionsPaginator(t.api.AppScaling(), &aas.DescribeScheduledActionsInput{
-		ServiceNamespace: namespace, ScalableDimension: dimension, ResourceId: t.model.resourceID(),
-	})
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return err
-		}
-		live.ScheduledActions = append(live.ScheduledActions, resource.Recast[[]ScheduledAction](page.ScheduledActions)...)
-	}
-	return nil
+	actions, err := scalabletarget.Actions(ctx, t.api, *t.model.resourceID())
+	live.ScheduledActions = resource.Recast[[]ScheduledAction](actions)
+	return err
 }
 
 // readAlarms asks for the alarm of every policy that is live, declared or remembered: an alarm outlives its policy.
@@ -113,24 +91,22 @@ func (t target) readAlarms(ctx context.Context, live *observed) error {
 	for _, policy := range slices.Concat(live.Policies, t.model.Policies) {
 		policyOf[t.model.alarmName(policy.PolicyName)] = policy.PolicyName
 	}
-	for names := range slices.Chunk(slices.Sorted(maps.Keys(policyOf)), alarmsPerCall) {
-		for pages := cloudwatch.NewDescribeAlarmsPaginator(t.api.CloudWatch(), &cloudwatch.DescribeAlarmsInput{AlarmNames: names}); pages.HasMorePages(); {
-			page, err := pages.NextPage(ctx)
-			if err != nil {
-				return err
-			}
-			for _, alarm := range page.MetricAlarms {
-				live.addAlarm(policyOf[aws.ToString(alarm.AlarmName)], alarm)
-			}
+	found, err := alarm.Find(ctx, t.api, slices.Sorted(maps.Keys(policyOf)))
+	for name, a := range found {
+		if a.Metric == nil {
+			live.otherAlarms[policyOf[name]] = true
+		} else {
+			live.addAlarm(policyOf[name], *a.Metric)
 		}
 	}
-	return nil
+	return err
 }
 
-func (o *observed) addAlarm(name string, alarm cwtypes.MetricAlarm) {
-	o.alarms[name] = alarm
-	if policy := o.policy(name); policy != nil && aws.ToBool(alarm.ActionsEnabled) && slices.Contains(alarm.AlarmActions, o.arns[name]) {
-		policy.Alarm = resource.Recast[*Alarm](alarm)
+func (o *observed) addAlarm(name string, found cwtypes.MetricAlarm) {
+	o.alarms[name] = found
+	if policy := o.policy(name); policy != nil && aws.ToBool(found.ActionsEnabled) && slices.Contains(found.AlarmActions, o.arns[name]) {
+		policy.Alarm = resource.Recast[*Alarm](found)
+		policy.Alarm.AlarmActions = slices.DeleteFunc(policy.Alarm.AlarmActions, func(arn string) bool { return arn == o.arns[name] })
 	}
 }
 
@@ -139,13 +115,17 @@ func (o *observed) hasAlarm(policy string) bool {
 	return ok
 }
 
-// register creates the target or changes it. AWS keeps whatever is nil.
-func (t target) register(ctx context.Context, least, most *int32, suspended *types.SuspendedState) error {
-	_, err := t.api.AppScaling().RegisterScalableTarget(ctx, &aas.RegisterScalableTargetInput{
+// register creates the target or changes it, and returns its ARN. AWS keeps whatever is nil. It takes no tags, which
+// fail the call when the target exists (aws/aws-emulator-evaluation-suite).
+func (t target) register(ctx context.Context, least, most *int32, suspended *types.SuspendedState) (string, error) {
+	out, err := t.api.AppScaling().RegisterScalableTarget(ctx, &aas.RegisterScalableTargetInput{
 		ServiceNamespace: namespace, ScalableDimension: dimension, ResourceId: t.model.resourceID(),
 		MinCapacity: least, MaxCapacity: most, SuspendedState: suspended,
 	})
-	return err
+	if err != nil {
+		return "", err
+	}
+	return aws.ToString(out.ScalableTargetARN), nil
 }
 
 func (t target) putPolicy(ctx context.Context, policy Policy) error {
@@ -161,7 +141,8 @@ func (t target) putPolicy(ctx context.Context, policy Policy) error {
 func (t target) putAlarm(ctx context.Context, policy Policy) error {
 	in := resource.Recast[cloudwatch.PutMetricAlarmInput](policy.Alarm)
 	in.AlarmName, in.ActionsEnabled = aws.String(t.model.alarmName(policy.PolicyName)), aws.Bool(true)
-	in.AlarmActions = []string{t.memo.Policies[policy.PolicyName]}
+	in.AlarmActions = append(in.AlarmActions, t.memo.Policies[policy.PolicyName])
+	// The tags count only for an alarm that is new (CloudWatch API Reference, PutMetricAlarm).
 	_, err := t.api.CloudWatch().PutMetricAlarm(ctx, &in)
 	return err
 }

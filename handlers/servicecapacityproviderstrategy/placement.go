@@ -10,9 +10,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/service"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/awsapi/service"
+	"cfn-ecs-capacity/internal/engine/resource"
 )
 
 // Placement is one placement strategy.
@@ -79,7 +79,7 @@ func placementsOf(s *service.Service) []Placement {
 // after the move.
 func (h *strategy) place(ctx context.Context) error {
 	want := h.Model.PlacementStrategies
-	if want == nil && h.Reverting() && h.Previous.PlacementStrategies != nil {
+	if want == nil && h.Previous.PlacementStrategies != nil {
 		// Rules that someone takes out of the template again stay on the service.
 		if rollingBack, err := h.RollingBack(ctx); err != nil || !rollingBack {
 			return err

@@ -1,19 +1,20 @@
 package servicecapacityproviderstrategy
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/cluster"
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/membership"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/service"
-	"cfn-ecs-capacity/internal/step"
+	"cfn-ecs-capacity/internal/attach/move"
+	"cfn-ecs-capacity/internal/attach/providerlist"
+	"cfn-ecs-capacity/internal/awsapi/cluster"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/awsapi/service"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/engine/step"
 )
 
 type strategy struct{ resource.Op[Model, memo] }
@@ -35,7 +36,7 @@ func (h *strategy) Read(ctx context.Context) (any, error) {
 		return live, nil
 	}
 	// A service holds a copy of the default, so a later change of the default is no drift of the service.
-	list, err := cluster.Find(ctx, h.API, h.Model.Cluster)
+	list, err := providerlist.Find(ctx, h.API, h.Model.Cluster)
 	if s.Strategy().Equal(h.Memo.Target) || list != nil && len(list.Default) > 0 && s.Strategy().Equal(list.Default) {
 		live.CapacityProviderStrategy = nil
 	} else {
@@ -77,7 +78,7 @@ func (h *strategy) find(ctx context.Context) (*service.Service, error) {
 		return s, err
 	}
 	code := fault.InvalidRequest
-	if h.Elapsed() <= awsapi.Settle {
+	if h.ReadsMayLag() {
 		code = fault.Throttling // A service made a moment ago may be missing from a read.
 	}
 	return nil, fault.New(code, "the service %s does not exist in the cluster %s: create it first, or correct Cluster "+
@@ -87,18 +88,21 @@ func (h *strategy) find(ctx context.Context) (*service.Service, error) {
 // original returns the service that the memo is about, or nil if that one has been deleted.
 func (h *strategy) original(ctx context.Context) (*service.Service, error) {
 	s, err := service.Find(ctx, h.API, h.Model.Cluster, h.Model.Service)
-	if err != nil || s == nil || !aws.ToTime(s.CreatedAt).Equal(h.Memo.Born) {
+	if err != nil || s == nil || !aws.ToTime(s.CreatedAt).Equal(h.Memo.ServiceCreated) {
 		return nil, err
 	}
 	return s, nil
 }
 
-func (h *strategy) moveOf(s *service.Service, target cluster.Strategy) *service.Move {
-	return &service.Move{Run: h.Run, Token: h.Token(), Service: s, Target: target, Group: h.Model.CodeDeploy, Mark: &h.Memo.Mark}
+func (h *strategy) moveOf(s *service.Service, target cluster.Strategy) *move.Move {
+	return &move.Move{Run: h.Run, Token: h.Token(), Service: s, Target: target, Group: h.Model.CodeDeploy, Mark: &h.Memo.Mark}
 }
 
 // check refuses what cannot work, and notes the target and what the service has now.
 func (h *strategy) check(ctx context.Context) (step.Result, error) {
+	if problems := checkStrict(h.Model); len(problems) > 0 && !h.goesBack() {
+		return step.Done, fault.Invalid("%s", problems[0])
+	}
 	if !h.Reverting() {
 		h.forgetDroppedPlacement()
 	}
@@ -114,14 +118,33 @@ func (h *strategy) check(ctx context.Context) (step.Result, error) {
 	if err != nil {
 		return step.Done, err
 	}
-	if obstacle != "" {
+	if obstacle = cmp.Or(obstacle, h.tooSlow(s, target)); obstacle != "" {
 		return step.Done, fault.Invalid("the service %s cannot be given a strategy: %s", s.Name, obstacle)
 	}
-	if born := aws.ToTime(s.CreatedAt); !born.Equal(h.Memo.Born) {
-		*h.Memo = memo{Born: born, Before: s.Strategy()}
+	if created := aws.ToTime(s.CreatedAt); !created.Equal(h.Memo.ServiceCreated) {
+		*h.Memo = memo{ServiceCreated: created, Before: s.Strategy(), LaunchType: s.LaunchType}
 	}
 	h.Memo.Target = target
 	return step.Done, nil
+}
+
+// goesBack reports whether the update asks for what was accepted before, as a rollback does.
+func (h *strategy) goesBack() bool { return h.Reverting() || h.Record().Operation.Idle }
+
+// tooSlow says why a move could only end at its deadline, or returns "". A rollback is tried all the same.
+func (h *strategy) tooSlow(s *service.Service, target cluster.Strategy) string {
+	baking := s.BakeTime()
+	if h.goesBack() || s.Strategy().Equal(target) || s.RunningCount == 0 {
+		return ""
+	}
+	cause := "each of its deployments keeps the old tasks for " + step.Span(baking)
+	switch {
+	case h.Model.TimeoutMinutes != nil && h.timeout() <= baking:
+		return cause + ": raise TimeoutMinutes, or leave it out"
+	case h.Limit.Sub(h.Now()) <= baking:
+		return cause + ", which is more than this operation has: shorten its bake times, or use the registry type for up to 36 hours"
+	}
+	return ""
 }
 
 func (h *strategy) move(ctx context.Context) (step.Result, error) {
@@ -129,7 +152,11 @@ func (h *strategy) move(ctx context.Context) (step.Result, error) {
 	if err != nil {
 		return step.Done, err
 	}
-	move := h.moveOf(s, h.Memo.Target)
+	return h.advance(ctx, h.moveOf(s, h.Memo.Target))
+}
+
+// advance carries a move on, and gives it the time that its waits take.
+func (h *strategy) advance(ctx context.Context, move *move.Move) (step.Result, error) {
 	result, err := move.Advance(ctx)
 	if move.Waits > 0 {
 		h.Memo.Waits = move.Waits
@@ -144,8 +171,8 @@ func (h *strategy) awaitOldTasks(ctx context.Context) (step.Result, error) {
 	if h.Memo.Mark.By == "" {
 		return step.Done, nil
 	}
-	h.Allow(h.timeout()) // The plan may have been made before the group's waits were known.
-	return service.AwaitTasksOn(ctx, h.Run, h.Model.Cluster, h.Model.Service, h.Memo.Target)
+	h.Allow(h.timeout()) // The plan may have been made before the waits were known.
+	return move.AwaitTasksOn(ctx, h.Run, h.Model.Cluster, h.Model.Service, h.Memo.Target)
 }
 
 // finish sets the placement that a service on Fargate could not take before its move.
@@ -157,68 +184,4 @@ func (h *strategy) finish(ctx context.Context) error {
 	}
 	h.Memo.Reached = h.Memo.Target
 	return nil
-}
-
-// giveBack starts the service's return to what it had before, and does not wait for it.
-func (h *strategy) giveBack(ctx context.Context) (step.Result, error) {
-	s, err := h.original(ctx)
-	if err != nil || s == nil {
-		return step.Done, err
-	}
-	move := h.moveOf(s, h.Memo.Before)
-	if !move.Asked() {
-		if reason, err := h.reasonToStay(ctx, move); err != nil || reason != "" {
-			h.API.Log.InfoContext(ctx, "the service keeps its strategy", "service", s.Name, "reason", reason)
-			return step.Done, err
-		}
-	}
-	result, err := move.Advance(ctx)
-	if move.Started() || awsapi.Means(err, fault.NotFound) {
-		return step.Done, nil
-	}
-	if err != nil {
-		return step.Done, h.unlessRefused(ctx, "strategy", err)
-	}
-	return result, nil
-}
-
-// unlessRefused lets a Delete go on when ECS will not take back what the service had: no retry would change that.
-func (h *strategy) unlessRefused(ctx context.Context, what string, err error) error {
-	if h.Action != resource.Delete || !awsapi.Means(err, fault.InvalidRequest) {
-		return err
-	}
-	h.API.Log.WarnContext(ctx, "the service keeps its "+what, "service", h.Model.Service, "reason", awsapi.Explain(err).Message)
-	return nil
-}
-
-func (h *strategy) reasonToStay(ctx context.Context, move *service.Move) (string, error) {
-	s := move.Service
-	// Under CodeDeploy our own unfinished deployment has not changed the strategy yet, and is still ours to take back.
-	underWay, err := move.UnderWay(ctx)
-	switch {
-	case err != nil:
-		return "", err
-	case underWay, len(s.TaskSets) > 1 && h.Memo.Mark.By != "" && h.Record().Stage == resource.Creating:
-	case s.Strategy().Equal(h.Memo.Before):
-		return "it is on what it had before", nil
-	case !s.Strategy().Equal(h.Memo.Target):
-		return "someone else has changed it", nil
-	}
-	list, err := cluster.Find(ctx, h.API, s.Cluster)
-	if err != nil {
-		return "", err
-	}
-	for _, name := range h.Memo.Before.Providers() {
-		if !list.Has(name) {
-			return name + " has left the cluster", nil
-		}
-	}
-	departing, err := membership.Departing(ctx, h.API, s.Cluster, h.Memo.Before.Providers())
-	if err != nil {
-		return "", err
-	}
-	if len(departing) > 0 {
-		return departing[0] + " is leaving the cluster", nil
-	}
-	return move.Obstacle(ctx)
 }

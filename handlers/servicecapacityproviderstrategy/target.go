@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/cluster"
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/service"
+	"cfn-ecs-capacity/internal/attach/providerlist"
+	"cfn-ecs-capacity/internal/awsapi/cluster"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/awsapi/service"
 )
 
 // wayBack is where an update returns to. It is empty for one that goes forward.
@@ -38,7 +38,7 @@ func (h *strategy) target(ctx context.Context, s *service.Service) (cluster.Stra
 	if err != nil {
 		return nil, err
 	}
-	list, err := cluster.Find(ctx, h.API, h.Model.Cluster)
+	list, err := providerlist.Find(ctx, h.API, h.Model.Cluster)
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +49,7 @@ func (h *strategy) target(ctx context.Context, s *service.Service) (cluster.Stra
 		return len(entries) > 0 && !slices.ContainsFunc(entries, func(e cluster.Entry) bool { return !list.Has(e.CapacityProvider) })
 	}
 	code := fault.InvalidRequest
-	if list.Busy || h.Elapsed() <= awsapi.Settle {
+	if list.Busy || h.ReadsMayLag() {
 		code = fault.Throttling // The change that would make this right may be on its way.
 	}
 	if h.Model.usesDefault() {

@@ -137,6 +137,9 @@ func (c *Clients) instrument(stack *middleware.Stack) error {
 		ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler,
 	) (middleware.InitializeOutput, middleware.Metadata, error) {
 		service := awsmiddleware.GetServiceID(ctx)
+		if err := requirePermit(ctx, service, operation, in.Parameters); err != nil {
+			return middleware.InitializeOutput{}, middleware.Metadata{}, err
+		}
 		deadline, err := c.admit(ctx, service, operation)
 		if err != nil {
 			return middleware.InitializeOutput{}, middleware.Metadata{}, err

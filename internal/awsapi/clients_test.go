@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/awsapi/fault"
 	"cfn-ecs-capacity/internal/sim"
 	"cfn-ecs-capacity/internal/sim/cloud"
 )
@@ -35,8 +35,11 @@ func newSpoiled(t *testing.T, f cloud.Fault) *spoiled {
 	return s
 }
 
+// permit is free to take here, since these tests do not import package fleet.
+var permit = awsapi.TakePermit()
+
 func (s *spoiled) write(ctx context.Context) error {
-	_, err := s.api.ECS().CreateCluster(ctx, &ecs.CreateClusterInput{ClusterName: new("shop")})
+	_, err := s.api.ECS().CreateCluster(permit(ctx), &ecs.CreateClusterInput{ClusterName: new("shop")})
 	return err
 }
 

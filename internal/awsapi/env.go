@@ -6,7 +6,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"cfn-ecs-capacity/internal/clock"
+	"cfn-ecs-capacity/internal/awsapi/clock"
 )
 
 // Env is everything that the handlers take from outside.

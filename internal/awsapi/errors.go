@@ -8,7 +8,8 @@ import (
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
-	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/awsapi/tags"
 )
 
 // rule gives the meaning of an AWS error code. Where AWS uses one code for many things, part of the message tells
@@ -33,7 +34,6 @@ var rules = []rule{
 	{"ConcurrentUpdateException", "", fault.Throttling},
 	{"ResourceContention", "", fault.Throttling},
 	{"ScalingActivityInProgress", "", fault.Throttling},
-	{"ServiceLinkedRoleFailure", "", fault.Throttling},
 	{"DeploymentLimitExceededException", "", fault.Throttling},
 	{"TransactionConflictException", "", fault.Throttling},
 
@@ -61,11 +61,13 @@ var rules = []rule{
 	{"ClusterNotFoundException", "", fault.NotFound},
 	{"ServiceNotFoundException", "", fault.NotFound},
 	{"ServiceNotActiveException", "", fault.NotFound},
+	{"ChangeSetNotFound", "", fault.NotFound},
 	{"ObjectNotFoundException", "", fault.NotFound},
 	{"ApplicationDoesNotExistException", "", fault.NotFound},
 	{"DeploymentDoesNotExistException", "", fault.NotFound},
 	{"DeploymentGroupDoesNotExistException", "", fault.NotFound},
 	{"ClientException", "capacity provider does not exist", fault.NotFound},
+	{"ClientException", "Failed to get info for provided CapacityProvider", fault.NotFound}, // aws/aws-emulator-evaluation-suite
 	{"ValidationError", "AutoScalingGroup name not found", fault.NotFound},
 
 	{"LimitExceeded", "", fault.LimitExceeded},
@@ -76,6 +78,7 @@ var rules = []rule{
 	{"InvalidParameterException", "", fault.InvalidRequest},
 	{"ValidationError", "", fault.InvalidRequest},
 	{"ValidationException", "", fault.InvalidRequest},
+	{"ServiceLinkedRoleFailure", "", fault.InvalidRequest},
 }
 
 // Explain turns any error into a failure with a handler error code. AWS's own reason stays in the message.
@@ -90,7 +93,7 @@ func Explain(err error) *fault.Error {
 	}
 	if api, ok := errors.AsType[smithy.APIError](err); ok {
 		code := meaning(api, err)
-		return fault.New(code, "%s: %s: %s%s", where, api.ErrorCode(), api.ErrorMessage(), wayOut(code))
+		return fault.New(code, "%s: %s: %s%s", where, api.ErrorCode(), api.ErrorMessage(), advice(code, api.ErrorMessage()))
 	}
 	if _, invalid := errors.AsType[smithy.InvalidParamsError](err); invalid {
 		return fault.New(fault.InvalidRequest, "%v", err)
@@ -114,11 +117,20 @@ func meaning(api smithy.APIError, err error) fault.Code {
 	return fault.General
 }
 
-func wayOut(code fault.Code) string {
-	if code == fault.AccessDenied {
-		return " (check the handler's role, and the cluster, role and boundary parameters of the installation)"
+// groupDenial is part of IAM's refusal of a write to a group.
+const groupDenial = "not authorized to perform: autoscaling:"
+
+func advice(code fault.Code, message string) string {
+	switch {
+	case code != fault.AccessDenied:
+		return ""
+	case strings.Contains(message, groupDenial):
+		return " (the handler's role may change only groups that these types created: tag the group " + tags.Manage +
+			"=true, or add it to the installation's AutoScalingGroupArns)"
+	case strings.Contains(message, "iam:PassRole"), strings.Contains(message, "not authorized to use launch template"):
+		return " (check that the installation's PassableRoleArns covers the roles of the instance profile and the lifecycle hooks)"
 	}
-	return ""
+	return " (check the handler's role, and the cluster, role and boundary parameters of the installation)"
 }
 
 // Means reports whether err has the given meaning.

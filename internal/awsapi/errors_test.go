@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"net/http"
 	"testing"
+	"time"
 
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 	"github.com/stretchr/testify/assert"
 
-	"cfn-ecs-capacity/internal/fault"
+	"cfn-ecs-capacity/internal/awsapi/fault"
 )
 
 func called(err error) error {
@@ -80,6 +81,41 @@ func TestOnlyAnUnansweredWriteMayHaveLanded(t *testing.T) {
 
 func TestADenialPointsToTheRole(t *testing.T) {
 	assert.ErrorContains(t, Explain(refused(http.StatusForbidden, "AccessDenied", "no")), "check the handler's role")
+}
+
+func TestADenialNamesTheParameterThatWouldAllowIt(t *testing.T) {
+	for message, want := range map[string]string{
+		"not authorized to perform: autoscaling:SuspendProcesses": "AutoScalingGroupArns",
+		"not authorized to perform: iam:PassRole":                 "PassableRoleArns",
+		"You are not authorized to use launch template: lt-1":     "PassableRoleArns",
+	} {
+		assert.ErrorContains(t, Explain(refused(http.StatusForbidden, "AccessDenied", message)), want)
+	}
+}
+
+func TestOnlyWhatIAMMayNotKnowYetIsWaitedFor(t *testing.T) {
+	for message, want := range map[string]time.Duration{
+		"Invalid IAM Instance Profile name":                       4 * time.Minute,
+		"Unable to assume the service linked role":                4 * time.Minute,
+		"not authorized to perform: autoscaling:SuspendProcesses": 30 * time.Second,
+		"not authorized to perform: ecs:UpdateService":            0,
+		"The image id does not exist":                             0,
+	} {
+		assert.Equal(t, want, Propagation(Explain(refused(http.StatusBadRequest, "ValidationError", message))), message)
+	}
+}
+
+func TestTolerateDropsOneMeaningAlone(t *testing.T) {
+	for code, dropped := range map[string]bool{
+		"ClusterNotFoundException":  true,
+		"ServiceNotActiveException": true,
+		"ObjectNotFoundException":   true,
+		"ResourceNotFoundException": false, // DynamoDB says that of a missing table.
+		"AccessDeniedException":     false,
+		"ThrottlingException":       false,
+	} {
+		assert.Equal(t, dropped, Tolerate(refused(http.StatusBadRequest, code, ""), fault.NotFound) == nil, code)
+	}
 }
 
 func TestNameTakesANameOrAnARN(t *testing.T) {

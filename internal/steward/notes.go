@@ -3,17 +3,17 @@ package steward
 import (
 	"time"
 
-	"cfn-ecs-capacity/internal/ledger"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/step"
+	"cfn-ecs-capacity/internal/engine/ledger"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/engine/step"
 )
 
 const (
 	notesPartition = "steward"
 	// notesLife is how long notes outlast their last change. They always expire, so a delete need not know of them.
 	notesLife = 7 * 24 * time.Hour
-	// forgiveAfter is how long after a back-off has ended the next one starts from the shortest again.
-	forgiveAfter = 12 * time.Hour
+	// resetAfter is how long after a back-off has ended the next one starts from the shortest again.
+	resetAfter = 12 * time.Hour
 )
 
 func notesKey(typeName, id string) ledger.Key {
@@ -27,9 +27,11 @@ type Notes struct {
 	After string `json:"after"`
 	// Work is the drain or restore that is under way.
 	Work *Work `json:"work,omitempty"`
-	// Trouble holds off every visit after errors. Setback holds off new drains after one that failed or was in vain.
-	Trouble Backoff `json:"trouble,omitzero"`
-	Setback Backoff `json:"setback,omitzero"`
+	// Missing is set while the resource's provider is not in its cluster.
+	Missing *Missing `json:"missing,omitempty"`
+	// ErrorBackoff holds off every visit after errors. DrainBackoff holds off new drains after one that failed or was in vain.
+	ErrorBackoff Backoff `json:"trouble,omitzero"`
+	DrainBackoff Backoff `json:"setback,omitzero"`
 	// SurplusSince is when the group was first seen above its desired capacity.
 	SurplusSince time.Time `json:"surplusSince,omitzero"`
 	// Finished is when the last consolidation or restore ended, and Size how many hosts a consolidation left.
@@ -41,9 +43,11 @@ func (n Notes) about(record resource.Record) bool { return n.After == record.Ope
 
 // The kinds of work.
 const (
-	forcing       = "scaling in"
-	consolidating = "consolidating"
-	restoring     = "restoring scaling"
+	forcing           = "scaling in"
+	consolidating     = "consolidating"
+	emptying          = "emptying the group"
+	finishingRollback = "finishing a rollback"
+	restoring         = "restoring scaling"
 )
 
 // Work is something that takes more than one run.
@@ -70,7 +74,7 @@ type Backoff struct {
 func (b Backoff) Holds(now time.Time) bool { return now.Before(b.Until) }
 
 func (b *Backoff) extend(now time.Time, shortest, longest time.Duration, cause string) {
-	if now.Sub(b.Until) > forgiveAfter {
+	if now.Sub(b.Until) > resetAfter {
 		b.Count = 0
 	}
 	*b = Backoff{Count: b.Count + 1, Until: now.Add(min(shortest<<min(b.Count, 10), longest)), Cause: cause}

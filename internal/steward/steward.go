@@ -1,5 +1,6 @@
-// Package steward does the work that falls between stack operations: scaling in, consolidating, restoring scaling, and
-// undoing what an abandoned operation left. It runs once a minute and keeps its progress in the ledger.
+// Package steward does the work that falls between stack operations: scaling in, consolidating, restoring scaling, undoing
+// what an abandoned operation left, and finishing a rollback that kept hosts or a delete that a stack has given up. It runs
+// once a minute and keeps its progress in the ledger.
 package steward
 
 import (
@@ -12,20 +13,23 @@ import (
 	"time"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/ledger"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/schema"
+	"cfn-ecs-capacity/internal/awsapi/cluster"
+	"cfn-ecs-capacity/internal/cfn/schema"
+	"cfn-ecs-capacity/internal/engine/ledger"
+	"cfn-ecs-capacity/internal/engine/resource"
 )
 
 // Mode says how much the steward may do.
 type Mode string
 
-// The modes.
+// The modes. In any of them the steward puts back, or sees to its end, what it began while it was On.
 const (
 	Off Mode = "OFF"
-	// Observe logs what the steward would do, and writes nothing, not even to the ledger.
+	// Observe logs what the steward would do, and begins nothing.
 	Observe Mode = "OBSERVE"
 	On      Mode = "ON"
+	// windingDown is the mode of a visit to such work.
+	windingDown Mode = "winding down"
 )
 
 // A run ends inside its minute: no visit starts after startBy, and none lasts longer than visitLimit, plus the time to
@@ -47,24 +51,32 @@ func ParseMode(text string) (Mode, error) {
 // Run visits the resources that need it, once. The error names each that had trouble; the others were visited anyway.
 func Run(ctx context.Context, env awsapi.Env, mode Mode) error {
 	mode, err := ParseMode(string(mode))
-	if err != nil || mode == Off {
+	if err != nil {
 		return err
 	}
 	started := env.Clock.Now()
 	resources, err := Resources(ctx, awsapi.New(env))
+	if err != nil && mode == Off { // Someone who has turned the steward off wants no alarm about its ledger.
+		env.Log.WarnContext(ctx, "cannot look for work to wind down", "cause", err)
+		return nil
+	}
 	if err != nil {
 		return err
 	}
 	var troubles []error
 	var visits []*visit
+	lists := map[string]*cluster.List{}
 	for _, r := range resources {
-		switch job, trouble := jobFor(r, started), r.Notes.Value.Trouble; {
+		switch job, trouble := jobFor(r, started), r.Notes.Value.ErrorBackoff; {
+		case mode != On && r.Err == nil && job != nil && r.begun():
+			visits = append(visits, &visit{Resource: r, job: job, mode: windingDown, all: resources})
+		case mode == Off:
 		case r.Err != nil:
 			troubles = append(troubles, r.Err)
 		case job == nil:
 		case !trouble.Holds(started):
-			visits = append(visits, &visit{Resource: r, job: job, observing: mode == Observe, all: resources})
-		case trouble.Count > patience:
+			visits = append(visits, &visit{Resource: r, job: job, mode: mode, all: resources, lists: lists})
+		case trouble.Count > toleratedErrors:
 			// The alarm counts failed runs, and would clear during a long back-off.
 			troubles = append(troubles, fmt.Errorf("%s %s: %s", r.Type, r.ID, trouble.Cause))
 		}
@@ -92,7 +104,7 @@ type Resource struct {
 	Type, ID string
 	Record   *ledger.Item[resource.Record]
 	Notes    *ledger.Item[Notes]
-	// Err is set when this release cannot read the record or the notes.
+	// Err is set when this version cannot read the record or the notes.
 	Err error
 }
 
@@ -107,7 +119,7 @@ func Resources(ctx context.Context, api *awsapi.Clients) ([]Resource, error) {
 		notes[item.Key] = item
 	}
 	var resources []Resource
-	for _, name := range schema.Names() {
+	for _, name := range slices.Concat(schema.Names(), []string{resource.NativeGroup}) {
 		records, err := ledger.Browse[resource.Record](ctx, api, resource.Partition(name))
 		if err != nil {
 			return nil, awsapi.Explain(err)

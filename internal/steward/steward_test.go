@@ -16,13 +16,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/hosts"
-	"cfn-ecs-capacity/internal/ledger"
-	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/cfn/template"
+	"cfn-ecs-capacity/internal/engine/ledger"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/fleet"
 	"cfn-ecs-capacity/internal/sim"
 	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/stack"
-	"cfn-ecs-capacity/internal/sim/template"
 )
 
 // pool is a stack of a cluster and a group of two idle hosts, both named after it.
@@ -122,7 +122,8 @@ func TestModes(t *testing.T) {
 	f.desire(0, "dev")
 
 	assert.Empty(t, f.run(Off, 5))
-	assert.Zero(t, f.calls(false)+f.calls(true))
+	assert.Zero(t, f.calls(true))
+	assert.Empty(t, f.log.String())
 	require.ErrorContains(t, Run(t.Context(), f.env(), "yes"), `OFF, OBSERVE or ON, not "yes"`)
 
 	assert.Empty(t, f.run("observe", 5))
@@ -164,19 +165,54 @@ func groupPartition() dynamotypes.AttributeValue {
 	return &dynamotypes.AttributeValueMemberS{Value: resource.Partition("AutoScalingGroup")}
 }
 
-func TestAnUnreadableRecordHoldsUpNoOther(t *testing.T) {
-	f := newFixture(t, "Force: true", "good")
-	f.desire(0, "good")
-	_, err := cloud.Do[dynamodb.PutItemOutput](f.Gateway, cloud.Admin(), &dynamodb.PutItemInput{
-		TableName: new(ledger.Table), Item: map[string]dynamotypes.AttributeValue{
-			"pk":     groupPartition(),
-			"sk":     &dynamotypes.AttributeValueMemberS{Value: "future"},
-			"format": &dynamotypes.AttributeValueMemberN{Value: "99"},
-		},
-	})
-	require.NoError(t, err)
-	assert.Contains(t, f.run(On, 10)[0], "future has format version 99")
-	assert.Empty(t, f.Compute.Hosts("good"))
+func TestARecordThatCannotBeReadHoldsUpItsNeighboursAlone(t *testing.T) {
+	for name, c := range map[string]struct {
+		format, data string
+		hosts        int
+	}{
+		"of another cluster":     {"99", `{"cluster":"other"}`, 0},
+		"of its cluster":         {"99", `{"cluster":"dev"}`, 2},
+		"of its cluster, by ARN": {"99", `{"cluster":"arn:aws:ecs:eu-west-1:111122223333:cluster/dev"}`, 2},
+		"of its stack":           {"99", `{"stack":"STACK"}`, 2},
+		"damaged":                {"1", `{"owner":`, 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, "Force: true", "dev")
+			f.desire(0, "dev")
+			_, err := cloud.Do[dynamodb.PutItemOutput](f.Gateway, cloud.Admin(), &dynamodb.PutItemInput{
+				TableName: new(ledger.Table), Item: map[string]dynamotypes.AttributeValue{
+					"pk":     groupPartition(),
+					"sk":     &dynamotypes.AttributeValueMemberS{Value: "future"},
+					"format": &dynamotypes.AttributeValueMemberN{Value: c.format},
+					"data":   &dynamotypes.AttributeValueMemberS{Value: strings.ReplaceAll(c.data, "STACK", f.stacks.Stack("dev").ID)},
+				},
+			})
+			require.NoError(t, err)
+			assert.Contains(t, f.run(On, 10)[0], "future")
+			assert.Len(t, f.Compute.Hosts("dev"), c.hosts)
+		})
+	}
+}
+
+func TestADrainIsCalledOffWhenTheModeChanges(t *testing.T) {
+	for _, mode := range []Mode{Observe, Off} {
+		t.Run(string(mode), func(t *testing.T) {
+			f := newFixture(t, "Force: true", "dev")
+			f.desire(0, "dev")
+			for minute := 0; f.Compute.Hosts("dev")[0].Status != "DRAINING"; minute++ {
+				require.Less(t, minute, 10)
+				f.run(On, 1)
+			}
+			assert.Empty(t, f.run(mode, 3))
+			writes := f.calls(true)
+			assert.Empty(t, f.run(mode, 10))
+			assert.Equal(t, writes, f.calls(true), "it begins nothing new")
+			require.Len(t, f.Compute.Hosts("dev"), 2)
+			for _, host := range f.Compute.Hosts("dev") {
+				assert.Equal(t, "ACTIVE", host.Status)
+			}
+		})
+	}
 }
 
 func TestErrorsAreRetriedLessAndLessOftenUntilTheyStop(t *testing.T) {
@@ -197,10 +233,10 @@ func TestItWaitsForTheGroupsLease(t *testing.T) {
 	f := newFixture(t, "Force: true", "dev")
 	f.desire(0, "dev")
 	for range 5 {
-		lease, err := ledger.Acquire(t.Context(), awsapi.New(f.env()), hosts.LeaseName("dev"), "someone")
+		lease, err := ledger.Acquire(t.Context(), awsapi.New(f.env()), fleet.LeaseName("dev"), "someone")
 		require.NoError(t, err)
 		assert.Empty(t, f.run(On, 1))
-		lease.Release(t.Context())
+		lease.Unlock(t.Context())
 	}
 	assert.Zero(t, f.Gateway.ProductWrites()["ecs:UpdateContainerInstancesState"])
 }
@@ -278,4 +314,29 @@ func TestEveryItemComesFirstSoon(t *testing.T) {
 		first[rotated[0]] = true
 	}
 	assert.Len(t, first, len(items))
+}
+
+func TestADroppedDeleteIsCalledOffWhenTheModeChanges(t *testing.T) {
+	f := newFixture(t, "Force: false", "dev")
+	allow := f.onDescribe("dev", func() cloud.Fault {
+		return cloud.Fault{Kind: cloud.FailBefore, Err: cloud.Errorf("AccessDenied", "no")}
+	})
+	withoutHosts, _, _ := strings.Cut(pool, "  Hosts:")
+	require.Len(t, f.stacks.Update("dev", f.input(withoutHosts)).Leaked, 1)
+	allow()
+
+	assert.Len(t, f.run(Observe, 5), 5, "it alarms in OBSERVE too")
+	assert.Zero(t, f.calls(true))
+	for minute := 0; f.Compute.Hosts("dev")[0].Status != "DRAINING"; minute++ {
+		require.Less(t, minute, 20)
+		f.run(On, 1)
+	}
+	assert.Empty(t, f.run(Off, 10))
+	live, _ := f.Compute.Group("dev")
+	assert.Empty(t, live.Suspended)
+	require.Len(t, f.Compute.Hosts("dev"), 2)
+	assert.Equal(t, "ACTIVE", f.Compute.Hosts("dev")[0].Status)
+
+	f.run(On, 30)
+	assert.Empty(t, f.Compute.Groups())
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"cfn-ecs-capacity/handlers"
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/ledger"
-	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/engine/ledger"
+	"cfn-ecs-capacity/internal/engine/resource"
 )
 
 // undo has the type's own handler put back what an abandoned operation left.

@@ -20,6 +20,12 @@ func NotModelled(format string, args ...any) error {
 	return Errorf(CodeNotModelled, "the simulator does not model %s", fmt.Sprintf(format, args...))
 }
 
+// TooLong returns the refusal of a text or a list that is longer than the service's model allows.
+func TooLong(code, value, member string, most int) error {
+	return Errorf(code, "1 validation error detected: Value '%s' at '%s' failed to satisfy constraint: "+
+		"Member must have length less than or equal to %d", value, member, most)
+}
+
 // Code returns the code of an AWS error, or "" for nil and for any other error.
 func Code(err error) string {
 	if api, ok := errors.AsType[smithy.APIError](err); ok {

@@ -95,9 +95,9 @@ func (g *Gateway) exchange(ctx context.Context, op *operation, c *Call, sleep sl
 	return out, err
 }
 
-// travel is one leg of the round trip, with the two faults that strike on that leg.
+// travel is one leg of the round trip, with the two faults that apply to that leg.
 func (g *Gateway) travel(ctx context.Context, c *Call, sleep sleeper, d time.Duration, pause, kill FaultKind) error {
-	switch c.Fault.Kind { //nolint:exhaustive // The other faults strike at the service.
+	switch c.Fault.Kind { //nolint:exhaustive // The other faults apply at the service.
 	case kill:
 		if c.Invocation != nil {
 			c.Invocation.Kill()

@@ -18,8 +18,8 @@ import (
 type Gateway struct {
 	Loop *vtime.Loop
 	// Rand is the services' source of chance.
-	Rand              *rand.Rand
-	Region, AccountID string
+	Rand                         *rand.Rand
+	Partition, Region, AccountID string
 	// StaleRate is the share of reads that lag, each by up to MaxLag.
 	StaleRate float64
 	MaxLag    time.Duration
@@ -28,6 +28,8 @@ type Gateway struct {
 	// SkipWire makes the clients of later Configs pass successful calls as structs, unsigned and unencoded. A run has the
 	// same course either way, and takes less time.
 	SkipWire bool
+	// Permits, when set, must also allow each action that a principal's own list does.
+	Permits func(c *Call, action string) bool
 	// Latency gives the round trip of a call by an in-process client.
 	Latency func(service, operation string) time.Duration
 
@@ -58,6 +60,7 @@ func New(loop *vtime.Loop, seed uint64) *Gateway {
 	return &Gateway{
 		Loop:      loop,
 		Rand:      rand.New(rand.NewPCG(seed, 1)), //nolint:gosec // Runs must repeat.
+		Partition: "aws",
 		Region:    "us-east-1",
 		AccountID: "123456789012",
 		StaleRate: 0.2,
@@ -77,7 +80,7 @@ func New(loop *vtime.Loop, seed uint64) *Gateway {
 
 // ARN returns the ARN of a resource in this account and Region.
 func (g *Gateway) ARN(service, resource string) string {
-	return "arn:aws:" + service + ":" + g.Region + ":" + g.AccountID + ":" + resource
+	return "arn:" + g.Partition + ":" + service + ":" + g.Region + ":" + g.AccountID + ":" + resource
 }
 
 // UUID returns a new identifier in the form of a UUID.

@@ -39,7 +39,7 @@ func TestWhatIsNotModelledIsRefused(t *testing.T) {
 	bothWays(t, func(t *testing.T, f *fixture) {
 		client := ecs.NewFromConfig(f.Config(cloud.Admin()))
 
-		_, err := client.CreateCluster(t.Context(), &ecs.CreateClusterInput{CapacityProviders: []string{}})
+		_, err := client.CreateCluster(t.Context(), &ecs.CreateClusterInput{CapacityProviders: []string{"FARGATE"}})
 		require.ErrorContains(t, err, "does not model the parameter CapacityProviders of ecs:CreateCluster")
 		_, err = client.ListTasks(t.Context(), nil)
 		require.ErrorContains(t, err, "does not model the operation ecs:ListTasks")
@@ -47,6 +47,17 @@ func TestWhatIsNotModelledIsRefused(t *testing.T) {
 		assert.Zero(t, f.created)
 		assert.Len(t, f.Refusals(), 2)
 		assert.Equal(t, []string{"ClusterName", "Tags"}, cloud.Modelled[ecs.CreateClusterInput](f.Gateway))
+	})
+}
+
+func TestAnEmptyParameterDoesNotCountAsSet(t *testing.T) {
+	bothWays(t, func(t *testing.T, f *fixture) {
+		_, err := ecs.NewFromConfig(f.Config(cloud.Admin())).CreateCluster(t.Context(), &ecs.CreateClusterInput{
+			CapacityProviders: []string{}, ServiceConnectDefaults: &types.ClusterServiceConnectDefaultsRequest{Namespace: new("")},
+		})
+
+		require.NoError(t, err)
+		assert.Empty(t, f.Refusals())
 	})
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"cfn-ecs-capacity/internal/sim/wire"
 )
 
 // Call is one request to a simulated service.
@@ -54,7 +56,8 @@ type operation struct {
 }
 
 // Handle registers an operation. In and Out are the SDK's Input and Output structs, and service is the IAM prefix.
-// modelled names the top-level input fields that fn honours: a call that sets any other is refused.
+// modelled names the top-level input fields that fn honours: a call that sets any other, to something that is not
+// empty, is refused.
 func Handle[In, Out any](g *Gateway, service, name string, fn func(*Call, *In) (*Out, error), modelled ...string) {
 	op := &operation{
 		operationName: operationName{service, name},
@@ -125,7 +128,7 @@ func (op *operation) checkModelled(input any) error {
 		if in.Field(i).IsZero() {
 			continue
 		}
-		if name := op.input.Field(i).Name; !slices.Contains(op.modelled, name) {
+		if name := op.input.Field(i).Name; !slices.Contains(op.modelled, name) && !wire.Empty(in.Field(i).Interface()) {
 			return NotModelled("the parameter %s of %s:%s", name, op.service, op.operation)
 		}
 	}

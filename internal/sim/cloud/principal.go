@@ -37,7 +37,7 @@ func (c *Call) Require(action string) error {
 		g.used[c.Principal.Name] = map[string]bool{}
 	}
 	g.used[c.Principal.Name][action] = true
-	if c.Principal.Allows(action) {
+	if c.Principal.Allows(action) && (g.Permits == nil || g.Permits(c, action)) {
 		return nil
 	}
 	err := Errorf(deniedCode(c.Service),

@@ -3,7 +3,6 @@ package cloud
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"reflect"
@@ -12,23 +11,21 @@ import (
 
 	"github.com/aws/smithy-go"
 
+	"cfn-ecs-capacity/internal/sim/limit"
 	"cfn-ecs-capacity/internal/sim/wire"
 )
-
-// maxBody is well above the largest request that the modelled operations accept, a DynamoDB item.
-const maxBody = 4 << 20
 
 // readRequest reads and recognises a call to an AWS API.
 func readRequest(r *http.Request) (*wire.Request, error) {
 	var body []byte
 	if r.Body != nil {
 		var err error
-		if body, err = io.ReadAll(io.LimitReader(r.Body, maxBody+1)); err != nil {
+		if body, err = io.ReadAll(io.LimitReader(r.Body, int64(limit.RequestBytes.Most)+1)); err != nil {
 			return nil, err
 		}
 	}
-	if len(body) > maxBody {
-		return nil, fmt.Errorf("the request is larger than %d bytes", maxBody)
+	if err := limit.RequestBytes.Check(max(len(body), int(r.ContentLength))); err != nil {
+		return nil, err
 	}
 	return wire.Parse(r, body)
 }

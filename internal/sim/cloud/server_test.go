@@ -33,16 +33,18 @@ func remote(url string, credentials aws.Credentials) aws.Config {
 	}
 }
 
-func stranger() aws.Credentials { return aws.Credentials{AccessKeyID: "test", SecretAccessKey: "test"} }
+func unknownCredentials() aws.Credentials {
+	return aws.Credentials{AccessKeyID: "test", SecretAccessKey: "test"}
+}
 
-func TestOverASocketStrangersAreAdministratorsAndPrincipalsAreNot(t *testing.T) {
+func TestOverASocketUnknownCallersAreAdministratorsAndPrincipalsAreNot(t *testing.T) {
 	f := newFixture(t)
 	reader := f.Credentials(cloud.Principal{Name: "reader", Actions: []string{"ecs:List*"}})
 	url := f.listen(t, 1)
 
 	var clients sync.WaitGroup
 	for range 10 {
-		clients.Go(func() { assert.NoError(t, create(t.Context(), remote(url, stranger()))) })
+		clients.Go(func() { assert.NoError(t, create(t.Context(), remote(url, unknownCredentials()))) })
 	}
 	clients.Wait()
 
@@ -56,7 +58,7 @@ func TestALostReplyBreaksARealConnection(t *testing.T) {
 	f := newFixture(t)
 	f.once(cloud.Fault{Kind: cloud.LoseReply})
 
-	err := create(t.Context(), remote(f.listen(t, 1), stranger()))
+	err := create(t.Context(), remote(f.listen(t, 1), unknownCredentials()))
 
 	require.Error(t, err)
 	assert.Empty(t, cloud.Code(err))
@@ -78,7 +80,7 @@ func TestAMountedHandlerMayCallBack(t *testing.T) {
 	f := newFixture(t)
 	f.Mount("/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		f.Locked(func() { assert.NoError(t, f.Authorize(r, "lambda:InvokeFunction")) })
-		assert.NoError(t, create(r.Context(), remote("http://"+r.Host, stranger())))
+		assert.NoError(t, create(r.Context(), remote("http://"+r.Host, unknownCredentials())))
 		w.WriteHeader(http.StatusAccepted)
 	}))
 
@@ -103,7 +105,7 @@ func TestBadRequestsGetTheCauseAndLeaveTheServerServing(t *testing.T) {
 		{"", "Action=ListUsers&Version=2010-05-08", 400, "does not model the operation 2010-05-08:ListUsers"},
 		{ecsAPI + "CreateCluster", "{", 400, "SerializationException"},
 		{ecsAPI + "CreateCluster", `{"colour": "red"}`, 400, "does not model the parameter colour"},
-		{ecsAPI + "CreateCluster", strings.Repeat(" ", 4<<20+1), 400, "larger than"},
+		{ecsAPI + "CreateCluster", strings.Repeat(" ", 4<<20+1), 400, "limit of 4194304 bytes in a request"},
 		{ecsAPI + "StopTask", "{}", 500, "the simulator failed: no task"},
 		{ecsAPI + "CreateCluster", "", 200, "{}"},
 	} {

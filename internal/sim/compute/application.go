@@ -22,7 +22,7 @@ type application struct {
 type deploymentGroup struct {
 	info        cdtypes.DeploymentGroupInfo
 	application *application
-	releases    []*release
+	deployments []*codeDeployment
 }
 
 func (w *World) handleApplications() {
@@ -143,7 +143,7 @@ func (w *World) getDeploymentGroup(c *cloud.Call, in *codedeploy.GetDeploymentGr
 		return nil, err
 	}
 	m, info := w.moment(c, w.lat.StaleSettings), g.info
-	for _, r := range slices.Backward(g.releases) {
+	for _, r := range slices.Backward(g.deployments) {
 		if !r.known(m) {
 			continue
 		}

@@ -105,23 +105,23 @@ func integer(n json.Number) int32 {
 	return int32(value)
 }
 
-// blueprint returns the task set that an AppSpec asks for. Without a network configuration it keeps
+// serviceRevision returns the task set that an AppSpec asks for. Without a network configuration it keeps
 // the service's, but without a strategy it goes to a launch type (aws/containers-roadmap#1752).
-func (t *targetService) blueprint(s *service) (blueprint, error) {
+func (t *targetService) serviceRevision(s *service) (serviceRevision, error) {
 	def, err := s.cluster.w.activeDefinition(&t.TaskDefinition)
 	if err != nil {
-		return blueprint{}, err
+		return serviceRevision{}, err
 	}
 	target := t.LoadBalancerInfo
 	if !slices.ContainsFunc(def.spec.ContainerDefinitions, func(c ecstypes.ContainerDefinition) bool { return str(c.Name) == target.ContainerName }) {
-		return blueprint{}, invalidParameter("The container %s does not exist in the task definition.", target.ContainerName)
+		return serviceRevision{}, invalidParameter("The container %s does not exist in the task definition.", target.ContainerName)
 	}
 	var balancer ecstypes.LoadBalancer
 	if len(s.cur.loadBalancers) > 0 {
 		balancer = s.cur.loadBalancers[0]
 	}
 	balancer.ContainerName, balancer.ContainerPort = &target.ContainerName, new(integer(target.ContainerPort))
-	b := blueprint{definition: def, network: cmp.Or(t.NetworkConfiguration, s.cur.network), loadBalancers: []ecstypes.LoadBalancer{balancer}}
+	b := serviceRevision{definition: def, network: cmp.Or(t.NetworkConfiguration, s.cur.network), loadBalancers: []ecstypes.LoadBalancer{balancer}}
 	for _, item := range t.CapacityProviderStrategy {
 		b.strategy = append(b.strategy, strategyItem{CapacityProvider: &item.CapacityProvider, Weight: integer(item.Weight), Base: integer(item.Base)})
 	}

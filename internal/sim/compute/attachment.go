@@ -111,7 +111,7 @@ func (cl *cluster) resolveList(names []string) ([]*provider, error) {
 	for _, name := range names {
 		p := cl.w.findProvider(name)
 		switch {
-		case p == nil || slices.Contains(named, p) || p.managedInstances() && p.home != cl:
+		case p == nil || slices.Contains(named, p) || p.managedInstances() && p.cluster != cl:
 			return nil, invalidParameter("The specified capacity provider was not found. Specify a valid capacity provider and try again.")
 		case p.cur.status != ecstypes.CapacityProviderStatusActive: // hashicorp/terraform-provider-aws#45567
 			return nil, invalidParameter("The specified capacity provider '%s' is not in an ACTIVE state. "+

@@ -30,9 +30,13 @@ type cluster struct {
 	registered []*host
 	waiting    []*task
 
+	activeServices int
+
 	// runs holds the replies of RunTask by client token.
 	runs map[string]*ecs.RunTaskOutput
 	pass alarm
+	// shared is set during a pass.
+	shared *sharedPlacers
 	// updates counts attachment updates, so that only the latest one's timer ends the busy period.
 	updates int
 }
@@ -60,6 +64,9 @@ func (w *World) handleClusters() {
 
 // findCluster returns a cluster that is still readable, ACTIVE or not.
 func (w *World) findCluster(ref *string) (*cluster, error) {
+	if err := w.checkAccount(str(ref)); err != nil {
+		return nil, err
+	}
 	cl := w.clusters.byName[cmp.Or(shortName(str(ref)), defaultCluster)]
 	if cl == nil || cl.cur.status == statusInactive && w.gw.Quirk(QuirkInactiveVanishes) {
 		return nil, cloud.Errorf("ClusterNotFoundException", "Cluster not found.")
@@ -125,7 +132,7 @@ func (cl *cluster) checkEmpty() error {
 	switch {
 	case slices.ContainsFunc(cl.hosts.all, (*host).registered):
 		return cloud.Errorf("ClusterContainsContainerInstancesException", cannot+"Container Instances are active or draining.")
-	case slices.ContainsFunc(cl.services.all, func(s *service) bool { return s.cur.status == statusActive }):
+	case cl.activeServices > 0:
 		return cloud.Errorf("ClusterContainsServicesException", cannot+"Services are active.")
 	case slices.ContainsFunc(cl.tasks.all, (*task).unstopped):
 		return cloud.Errorf("ClusterContainsTasksException", cannot+"Tasks are active.")
@@ -136,7 +143,7 @@ func (cl *cluster) checkEmpty() error {
 }
 
 func (w *World) describeClusters(c *cloud.Call, in *ecs.DescribeClustersInput) (*ecs.DescribeClustersOutput, error) {
-	if err := checkAtMost(c, "clusters", len(in.Clusters), 100); err != nil {
+	if err := cmp.Or(checkAtMost(c, "clusters", len(in.Clusters), 100), cmp.Or(mapped(in.Clusters, w.checkAccount)...)); err != nil {
 		return nil, err
 	}
 	refs := in.Clusters
@@ -149,7 +156,7 @@ func (w *World) describeClusters(c *cloud.Call, in *ecs.DescribeClustersInput) (
 		if cl, err := w.findCluster(&ref); err == nil && cl.known(m) {
 			out.Clusters = append(out.Clusters, *cl.describe(c, m, in.Include))
 		} else {
-			out.Failures = append(out.Failures, missing(w.gw.ARN(serviceECS, "cluster/"+shortName(ref))))
+			out.Failures = append(out.Failures, w.missingAnywhere("cluster", ref))
 		}
 	}
 	shuffled(w, c, out.Clusters)
@@ -175,6 +182,7 @@ func (cl *cluster) describe(c *cloud.Call, m moment, include []ecstypes.ClusterF
 		ClusterName: &cl.name, ClusterArn: &cl.arn, Status: new(state.status),
 		CapacityProviders:               shuffled(w, c, providerNames(state.providers)),
 		DefaultCapacityProviderStrategy: shuffled(w, c, listed(state.strategy)),
+		Tags:                            []ecstypes.Tag{}, Settings: []ecstypes.ClusterSetting{}, Statistics: []ecstypes.KeyValuePair{},
 	}
 	cl.countInto(out)
 	if slices.Contains(include, ecstypes.ClusterFieldAttachments) {
@@ -205,11 +213,7 @@ func (cl *cluster) countInto(out *ecstypes.Cluster) {
 			out.RegisteredContainerInstancesCount++
 		}
 	}
-	for _, s := range cl.services.all {
-		if s.cur.status == statusActive {
-			out.ActiveServicesCount++
-		}
-	}
+	out.ActiveServicesCount = int32(cl.activeServices)
 	for _, t := range cl.tasks.all {
 		if t.cur.healthy() {
 			out.RunningTasksCount++

@@ -154,21 +154,27 @@ func TestDeletingAnAttachedProviderFailsInSilence(t *testing.T) {
 func TestProviderUpdateIsAsynchronous(t *testing.T) {
 	eitherWay(t, compute.QuirkScalingMembersKept, func(t *testing.T, a *account, quirky bool) {
 		a.pool("pool", 0, false)
+		shown := func() int32 {
+			return *a.describeProvider("pool").AutoScalingGroupProvider.ManagedScaling.TargetCapacity
+		}
 		update := func(scaling ecstypes.ManagedScaling) *ecstypes.ManagedScaling {
+			before := shown()
 			out := must(a.ecs.UpdateCapacityProvider(t.Context(), &ecs.UpdateCapacityProviderInput{
 				Name: new("pool"), AutoScalingGroupProvider: &ecstypes.AutoScalingGroupProviderUpdate{ManagedScaling: &scaling},
 			}))
+			assert.Equal(t, before, shown(), "reads are old")
 			a.refused(a.put(nil, "pool"), "UpdateInProgressException", "busy")
 			a.pass(time.Minute)
 			return out.CapacityProvider.AutoScalingGroupProvider.ManagedScaling
 		}
-		assert.EqualValues(t, 100, *update(ecstypes.ManagedScaling{TargetCapacity: new(int32(80))}).TargetCapacity, "the reply is old")
+		assert.EqualValues(t, 80, *update(ecstypes.ManagedScaling{TargetCapacity: new(int32(80))}).TargetCapacity, "the reply is new")
 
 		a.FailProviderUpdate("pool", "internal error")
 		update(ecstypes.ManagedScaling{TargetCapacity: new(int32(50))})
 		assert.EqualValues(t, "UPDATE_FAILED", a.describeProvider("pool").UpdateStatus)
-		assert.EqualValues(t, 80, *update(ecstypes.ManagedScaling{Status: "ENABLED"}).TargetCapacity)
-		assert.EqualValues(t, pick(quirky, 100, 80), *a.describeProvider("pool").AutoScalingGroupProvider.ManagedScaling.TargetCapacity)
+		assert.EqualValues(t, 80, shown())
+		update(ecstypes.ManagedScaling{Status: "ENABLED"})
+		assert.EqualValues(t, pick(quirky, 100, 80), shown())
 		assert.Len(t, a.describeCluster("ATTACHMENTS").Attachments, 2)
 	})
 }

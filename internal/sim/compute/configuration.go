@@ -1,7 +1,12 @@
 package compute
 
 import (
+	"encoding/base64"
+	"maps"
+	"slices"
+
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
 	"cfn-ecs-capacity/internal/sim/cloud"
 )
@@ -12,6 +17,7 @@ func (w *World) handleConfigurations() {
 		"IamInstanceProfile", "KeyName", "SecurityGroups", "SpotPrice", "AssociatePublicIpAddress", "BlockDeviceMappings",
 		"EbsOptimized", "InstanceMonitoring", "MetadataOptions")
 	cloud.Handle(w.gw, as, "DeleteLaunchConfiguration", w.deleteConfiguration, name)
+	cloud.Handle(w.gw, as, "DescribeLaunchConfigurations", w.describeConfigurations, name+"s", "MaxRecords", "NextToken")
 }
 
 // findConfiguration returns what a launch configuration launches.
@@ -35,8 +41,8 @@ func (w *World) createConfiguration(c *cloud.Call, in *autoscaling.CreateLaunchC
 		return nil, err
 	}
 	w.configurations[name] = recipe{
-		configuration: name, source: name, image: str(in.ImageId), machine: machineNamed(str(in.InstanceType)),
-		spot: in.SpotPrice != nil, agent: agent,
+		configuration: name, source: name, image: str(in.ImageId), machine: w.machineOf(str(in.InstanceType)),
+		spot: in.SpotPrice != nil, agent: agent, spotPrice: in.SpotPrice, profile: in.IamInstanceProfile,
 	}
 	return &autoscaling.CreateLaunchConfigurationOutput{}, nil
 }
@@ -54,4 +60,18 @@ func (w *World) deleteConfiguration(_ *cloud.Call, in *autoscaling.DeleteLaunchC
 	}
 	delete(w.configurations, *in.LaunchConfigurationName)
 	return &autoscaling.DeleteLaunchConfigurationOutput{}, nil
+}
+
+// describeConfigurations leaves out an unknown name, as DescribeAutoScalingGroups does (assumed).
+func (w *World) describeConfigurations(c *cloud.Call, in *autoscaling.DescribeLaunchConfigurationsInput) (*autoscaling.DescribeLaunchConfigurationsOutput, error) {
+	names, next, err := page(w, c, paging{in.NextToken, in.MaxRecords, 50, 100}, slices.Sorted(maps.Keys(w.configurations)), func(name string) bool {
+		return selects(in.LaunchConfigurationNames, name)
+	})
+	return &autoscaling.DescribeLaunchConfigurationsOutput{NextToken: next, LaunchConfigurations: mapped(names, func(name string) astypes.LaunchConfiguration {
+		r := w.configurations[name]
+		return astypes.LaunchConfiguration{
+			LaunchConfigurationName: &name, ImageId: &r.image, InstanceType: &r.machine.name, SpotPrice: r.spotPrice,
+			IamInstanceProfile: r.profile, UserData: new(base64.StdEncoding.EncodeToString(r.agent.userData)),
+		}
+	})}, err
 }

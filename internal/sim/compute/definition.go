@@ -67,7 +67,13 @@ func (w *World) registerDefinition(c *cloud.Call, in *ecs.RegisterTaskDefinition
 	if len(in.ContainerDefinitions) == 0 {
 		return nil, clientError("Container list cannot be empty.")
 	}
-	revision := len(w.definitions[family]) + 1
+	if len(in.ContainerDefinitions) > 10 { // ecs/containers_per_task_definition_limit_rejected
+		return nil, clientError("Too many containers.")
+	}
+	revision := 1
+	if earlier := w.definitions[family]; len(earlier) > 0 {
+		revision += int(earlier[len(earlier)-1].spec.Revision)
+	}
 	d := &definition{family: family, tags: in.Tags, arn: w.gw.ARN(serviceECS, fmt.Sprintf("task-definition/%s:%d", family, revision))}
 	d.spec = ecstypes.TaskDefinition{
 		Family: in.Family, Revision: int32(revision), TaskDefinitionArn: &d.arn, RegisteredAt: new(w.now()),
@@ -81,7 +87,7 @@ func (w *World) registerDefinition(c *cloud.Call, in *ecs.RegisterTaskDefinition
 		return nil, err
 	}
 	w.definitions[family] = append(w.definitions[family], d)
-	return &ecs.RegisterTaskDefinitionOutput{TaskDefinition: new(d.spec), Tags: d.tags}, nil
+	return &ecs.RegisterTaskDefinitionOutput{TaskDefinition: d.describe(), Tags: d.tags}, nil
 }
 
 // measure works out what a task reserves: the task's own size where it has one, else its containers'
@@ -186,7 +192,7 @@ func (w *World) deregisterDefinition(_ *cloud.Call, in *ecs.DeregisterTaskDefini
 		return nil, err
 	}
 	d.spec.Status, d.spec.DeregisteredAt = ecstypes.TaskDefinitionStatusInactive, new(w.now())
-	return &ecs.DeregisterTaskDefinitionOutput{TaskDefinition: new(d.spec)}, nil
+	return &ecs.DeregisterTaskDefinitionOutput{TaskDefinition: d.describe()}, nil
 }
 
 func (w *World) describeDefinition(_ *cloud.Call, in *ecs.DescribeTaskDefinitionInput) (*ecs.DescribeTaskDefinitionOutput, error) {
@@ -194,9 +200,21 @@ func (w *World) describeDefinition(_ *cloud.Call, in *ecs.DescribeTaskDefinition
 	if err != nil {
 		return nil, err
 	}
-	out := &ecs.DescribeTaskDefinitionOutput{TaskDefinition: new(d.spec)}
+	out := &ecs.DescribeTaskDefinitionOutput{TaskDefinition: d.describe(), Tags: []ecstypes.Tag{}}
 	if slices.Contains(in.Include, ecstypes.TaskDefinitionFieldTags) {
 		out.Tags = listed(d.tags)
 	}
 	return out, nil
+}
+
+// describe has the lists that ECS sends even when a request left them out (ECS API Reference, RegisterTaskDefinition, examples).
+func (d *definition) describe() *ecstypes.TaskDefinition {
+	out := d.spec
+	out.Volumes, out.PlacementConstraints = listed(out.Volumes), listed(out.PlacementConstraints)
+	out.ContainerDefinitions = mapped(out.ContainerDefinitions, func(c ecstypes.ContainerDefinition) ecstypes.ContainerDefinition {
+		c.Environment, c.PortMappings = listed(c.Environment), listed(c.PortMappings)
+		c.MountPoints, c.VolumesFrom, c.Essential = listed(c.MountPoints), listed(c.VolumesFrom), cmp.Or(c.Essential, new(true))
+		return c
+	})
+	return &out
 }

@@ -11,8 +11,8 @@ import (
 // liveDeployments is the most deployments or task sets that a service can have (aws/containers-roadmap#2836).
 const liveDeployments = 5
 
-// blueprint is what a deployment runs. It is fixed at the deployment's creation.
-type blueprint struct {
+// serviceRevision is what a deployment runs. It is fixed at the deployment's creation.
+type serviceRevision struct {
 	capacity
 	definition      *definition
 	network         *ecstypes.NetworkConfiguration
@@ -23,7 +23,7 @@ type blueprint struct {
 // deployment is a deployment of the ECS controller, or a task set of another.
 type deployment struct {
 	tracked[deploymentState]
-	blueprint
+	serviceRevision
 	service *service
 	id      string
 	// externalID and startedBy belong to task sets.
@@ -40,6 +40,8 @@ type deployment struct {
 	hostBackoff map[*host]backoff
 	// nextAttempt is when a failure to place counts again.
 	nextAttempt time.Time
+	// bakedAt is when the tasks that it supersedes may stop, once that is known.
+	bakedAt time.Time
 }
 
 type deploymentState struct {
@@ -53,10 +55,10 @@ type deploymentState struct {
 	steady bool
 }
 
-func (s *service) newDeployment(b blueprint, status string) *deployment {
+func (s *service) newDeployment(b serviceRevision, status string) *deployment {
 	w := s.cluster.w
 	return &deployment{
-		blueprint: b, service: s, id: fmt.Sprintf("ecs-svc/%019d", w.serial("deployment")>>1),
+		serviceRevision: b, service: s, id: fmt.Sprintf("ecs-svc/%019d", w.serial("deployment")>>1),
 		tracked:     track(w, deploymentState{status: status, updatedAt: w.now(), scale: 100}),
 		hostBackoff: map[*host]backoff{},
 	}
@@ -89,13 +91,13 @@ func (d *deployment) rollOut(reason string) {
 	state := d.change()
 	state.status, state.rollout, state.reason = statusPrimary, ecstypes.DeploymentRolloutStateInProgress, reason
 	state.desired, state.failed = s.cur.desired, 0
-	s.edit(w).blueprint, s.cur.deployments = d.blueprint, append([]*deployment{d}, others...)
+	s.edit(w).serviceRevision, s.cur.deployments = d.serviceRevision, append([]*deployment{d}, others...)
 	d.notBefore = w.now().Add(w.lat.Deployment)
 	w.after(w.lat.Deployment, s.cluster.wake)
 	s.cluster.wake()
 }
 
-func (s *service) deploy(b blueprint) {
+func (s *service) deploy(b serviceRevision) {
 	d := s.newDeployment(b, statusPrimary)
 	d.rollOut("ECS deployment " + d.id + " in progress.")
 }
@@ -240,6 +242,6 @@ func (d *deployment) describe(m moment) ecstypes.Deployment {
 	return out
 }
 
-func (b blueprint) classic() bool {
+func (b serviceRevision) classic() bool {
 	return slices.ContainsFunc(b.loadBalancers, func(lb ecstypes.LoadBalancer) bool { return lb.LoadBalancerName != nil })
 }

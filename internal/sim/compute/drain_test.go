@@ -82,8 +82,8 @@ func TestCountsReachZeroWhileTasksStillStop(t *testing.T) {
 	a.actAs(cloud.Principal{Name: "hasty", Product: true})
 	require.NoError(t, a.terminate(old.InstanceID, true))
 	assert.Equal(t, []compute.Kill{{
-		Task: *stopping.TaskArn, Service: "web", InstanceID: old.InstanceID, Group: old.Group,
-		Cause: "a user asked for its termination", By: "hasty", Product: true,
+		Task: *stopping.TaskArn, Cluster: cluster, Service: "web", InstanceID: old.InstanceID, Group: old.Group,
+		Cause: "a user asked for its termination", By: "hasty", Product: true, DrainedBy: compute.Actor{Name: "admin"},
 	}}, a.Stats().Kills)
 	assert.Equal(t, "INACTIVE", *a.describeHost(old).Status)
 }

@@ -14,6 +14,7 @@ import (
 func (w *World) handleInstances() {
 	cloud.Handle(w.gw, serviceEC2, "DescribeInstances", w.describeInstances, "InstanceIds", "Filters", "MaxResults", "NextToken")
 	cloud.Handle(w.gw, serviceEC2, "DescribeInstanceTypes", w.describeInstanceTypes, "InstanceTypes", "MaxResults", "NextToken")
+	cloud.Handle(w.gw, serviceEC2, "DescribeImages", w.describeImages, "ImageIds")
 	cloud.Handle(w.gw, serviceEC2, "CreateTags", w.createTags, "Resources", "Tags")
 	cloud.Handle(w.gw, serviceEC2, "TerminateInstances", w.terminateInstances, "InstanceIds")
 }
@@ -103,7 +104,7 @@ func (w *World) describeInstanceTypes(c *cloud.Call, in *ec2.DescribeInstanceTyp
 	if err := checkAtMost(c, "InstanceTypes", len(in.InstanceTypes), 100); err != nil {
 		return nil, err
 	}
-	machines := mapped(in.InstanceTypes, func(name ec2types.InstanceType) machine { return machineNamed(string(name)) })
+	machines := mapped(in.InstanceTypes, func(name ec2types.InstanceType) machine { return w.machineOf(string(name)) })
 	for _, m := range machines {
 		if m.vcpus == 0 {
 			return nil, cloud.Errorf("InvalidInstanceType", "The following supplied instance types do not exist: [%s]", m.name)

@@ -12,10 +12,15 @@ import (
 	"cfn-ecs-capacity/internal/sim/cloud"
 )
 
-const tagsPerResource = 50
+const (
+	tagsPerResource = 50
+	tagKeyLength    = 128
+	tagValueLength  = 256
+)
 
 func (w *World) handleECSTags() {
 	cloud.Handle(w.gw, serviceECS, "TagResource", w.tagResource, "ResourceArn", "Tags")
+	cloud.Handle(w.gw, serviceECS, "ListTagsForResource", w.listTags, "ResourceArn")
 	cloud.Handle(w.gw, serviceECS, "UntagResource", w.untagResource, "ResourceArn", "TagKeys")
 }
 
@@ -25,8 +30,8 @@ func reservedKey(key string) bool { return strings.HasPrefix(strings.ToLower(key
 // own services, such as CloudFormation's native types, may use the aws: prefix.
 func checkTag(c *cloud.Call, key, value string) error {
 	switch {
-	case !within(utf8.RuneCountInString(key), 1, 128) || utf8.RuneCountInString(value) > 256:
-		return badParameter(c, "A tag's key must have 1 to 128 characters, and its value at most 256.")
+	case !within(utf8.RuneCountInString(key), 1, tagKeyLength) || utf8.RuneCountInString(value) > tagValueLength:
+		return badParameter(c, "A tag's key must have 1 to %d characters, and its value at most %d.", tagKeyLength, tagValueLength)
 	case reservedKey(key) && c.Principal.Product:
 		return badParameter(c, "Tag keys starting with 'aws:' are reserved for internal use.")
 	}
@@ -42,6 +47,9 @@ func ecsTagKey(t ecstypes.Tag) string { return str(t.Key) }
 
 func checkECSTags(c *cloud.Call, tags []ecstypes.Tag) error {
 	keys := mapped(tags, ecsTagKey)
+	if err := checkTagCount(c, slices.Clone(keys)); err != nil {
+		return err
+	}
 	for i, t := range tags {
 		if slices.Contains(keys[:i], keys[i]) {
 			return invalidParameter("Multiple tags contain the same key '%s'.", keys[i])
@@ -50,7 +58,7 @@ func checkECSTags(c *cloud.Call, tags []ecstypes.Tag) error {
 			return err
 		}
 	}
-	return checkTagCount(c, keys)
+	return nil
 }
 
 // checkNewECSTags adds the permission that tagging on creation needs
@@ -79,10 +87,23 @@ func (w *World) editTags(arn string) (*[]ecstypes.Tag, error) {
 		if s, err := w.activeService(&clusterName, &name); err == nil {
 			return &s.edit(w).tags, nil
 		}
+	case "task-definition":
+		if d, err := w.findDefinition(&path); err == nil {
+			return &d.tags, nil
+		}
 	default:
-		return nil, cloud.NotModelled("changes to the tags of an ECS %s", kind)
+		return nil, cloud.NotModelled("the tags of an ECS %s", kind)
 	}
 	return nil, cloud.Errorf("ResourceNotFoundException", "The specified resource could not be found.")
+}
+
+// listTags is never stale.
+func (w *World) listTags(c *cloud.Call, in *ecs.ListTagsForResourceInput) (*ecs.ListTagsForResourceOutput, error) {
+	tags, err := w.editTags(str(in.ResourceArn))
+	if err != nil {
+		return nil, err
+	}
+	return &ecs.ListTagsForResourceOutput{Tags: shuffled(w, c, listed(*tags))}, nil
 }
 
 func (w *World) tagResource(c *cloud.Call, in *ecs.TagResourceInput) (*ecs.TagResourceOutput, error) {
@@ -90,13 +111,14 @@ func (w *World) tagResource(c *cloud.Call, in *ecs.TagResourceInput) (*ecs.TagRe
 	if err != nil {
 		return nil, err
 	}
+	if err := checkBatch(c, "tags", len(in.Tags), tagsPerResource); err != nil {
+		return nil, err
+	}
 	tags := *stored
 	for _, t := range in.Tags {
 		tags = upsert(tags, t, ecsTagKey)
 	}
-	if err := cmp.Or(
-		checkBatch(c, "tags", len(in.Tags), tagsPerResource), checkECSTags(c, in.Tags), checkTagCount(c, mapped(tags, ecsTagKey)),
-	); err != nil {
+	if err := cmp.Or(checkECSTags(c, in.Tags), checkTagCount(c, mapped(tags, ecsTagKey))); err != nil {
 		return nil, err
 	}
 	*stored = tags

@@ -35,6 +35,13 @@ func badParameter(c *cloud.Call, format string, args ...any) error {
 	return invalidParameter(format, args...)
 }
 
+func badToken(c *cloud.Call, token string) error {
+	if c.Service == serviceAutoScaling { // autoscaling/describe_auto_scaling_groups_invalid_next_token_rejected
+		return cloud.Errorf("InvalidNextToken", "The token '%s' was invalid", token)
+	}
+	return badParameter(c, "The token '%s' is invalid.", token)
+}
+
 // checkBatch enforces the size of a list parameter that may not be empty.
 func checkBatch(c *cloud.Call, parameter string, n, limit int) error {
 	if n == 0 {

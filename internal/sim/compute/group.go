@@ -2,6 +2,7 @@ package compute
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -23,6 +24,7 @@ const (
 // group is an Auto Scaling group.
 type group struct {
 	tracked[groupState]
+	rest
 	w         *World
 	name, arn string
 	// provider is the last capacity provider that the group backed.
@@ -34,6 +36,7 @@ type group struct {
 	// quietAt is when the last activity stops getting in the way of a delete.
 	quietAt   time.Time
 	schedules []*scheduledAction
+	refreshes []*refresh
 
 	pass alarm
 	// shrunkBy last made instances surplus.
@@ -58,6 +61,8 @@ func (s *groupState) minSize() int      { return int(*s.spec.MinSize) }
 func (s *groupState) maxSize() int      { return int(*s.spec.MaxSize) }
 func (s *groupState) protectsNew() bool { return *s.spec.NewInstancesProtectedFromScaleIn }
 
+func (s *groupState) sizes() Sizes { return Sizes{s.minSize(), s.maxSize(), s.desired()} }
+
 func (s *groupState) suspends(process string) bool {
 	return slices.ContainsFunc(s.spec.SuspendedProcesses, func(p astypes.SuspendedProcess) bool { return *p.ProcessName == process })
 }
@@ -75,10 +80,21 @@ func (g *group) change() *astypes.AutoScalingGroup {
 }
 
 func (g *group) setDesired(desired int, by actor) {
-	if desired < g.cur.desired() {
+	spec := g.cur.spec
+	spec.DesiredCapacity = new(int32(desired))
+	g.setSpec(spec, by)
+}
+
+// setSpec is the one way in which a group's sizes change.
+func (g *group) setSpec(spec astypes.AutoScalingGroup, by actor) {
+	from := g.cur.sizes()
+	*g.change() = spec
+	if g.cur.desired() < from.Desired {
 		g.shrunkBy = by
 	}
-	g.change().DesiredCapacity = new(int32(desired))
+	for _, watcher := range g.w.watchers {
+		watcher.Resized(Resize{Group: g.name, From: from, To: g.cur.sizes(), By: by.exported()})
+	}
 }
 
 func groupTagKey(t astypes.TagDescription) string { return *t.Key }
@@ -139,11 +155,35 @@ type place struct{ zone, subnet string }
 // zoneOf maps any subnet to one of three zones, so that ids that differ by
 // one in their last character, such as subnet-a and subnet-b, get different zones.
 func (w *World) zoneOf(subnet string) string {
+	if zone, known := w.facts.zones[subnet]; known {
+		return zone
+	}
 	sum := 0
 	for _, b := range []byte(subnet) {
 		sum += int(b)
 	}
 	return w.gw.Region + []string{"a", "b", "c"}[sum%3]
+}
+
+var directions = strings.NewReplacer("north", "n", "south", "s", "east", "e", "west", "w", "central", "c")
+
+// zoneID gives us-east-1a the id use1-az1. In AWS each account has its own pairing.
+func zoneID(zone string) string {
+	parts := strings.Split(zone, "-")
+	last := parts[len(parts)-1]
+	if len(parts) < 3 || len(last) < 2 {
+		return zone
+	}
+	direction := directions.Replace(strings.Join(parts[1:len(parts)-1], ""))
+	return fmt.Sprintf("%s%s%s-az%d", parts[0], direction, last[:len(last)-1], last[len(last)-1]-'a'+1)
+}
+
+func (w *World) zonesWithIDs(ids []string) ([]string, error) {
+	all := mapped(strings.Fields("a b c d e f"), func(letter string) string { return w.gw.Region + letter })
+	if unknown := filtered(ids, func(id string) bool { return !slices.Contains(mapped(all, zoneID), id) }); len(unknown) > 0 {
+		return nil, validationError("The Availability Zone ID '%s' is not valid.", unknown[0])
+	}
+	return filtered(all, func(zone string) bool { return slices.Contains(ids, zoneID(zone)) }), nil
 }
 
 func (w *World) placesOf(spec *astypes.AutoScalingGroup) []place {

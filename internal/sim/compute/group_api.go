@@ -20,10 +20,11 @@ func (w *World) handleGroups() {
 		"AvailabilityZoneDistribution", "LaunchTemplate", "LaunchConfigurationName", "MixedInstancesPolicy", "CapacityRebalance",
 		"CapacityReservationSpecification", "DefaultCooldown", "DefaultInstanceWarmup", "DeletionProtection", "HealthCheckType",
 		"HealthCheckGracePeriod", "InstanceMaintenancePolicy", "MaxInstanceLifetime", "NewInstancesProtectedFromScaleIn",
-		"PlacementGroup", "ServiceLinkedRoleARN", "TerminationPolicies",
+		"PlacementGroup", "ServiceLinkedRoleARN", "TerminationPolicies", "AvailabilityZoneIds", "AvailabilityZoneImpairmentPolicy",
+		"SkipZonalShiftValidation", "InstanceLifecyclePolicy",
 	}
 	cloud.Handle(w.gw, serviceAutoScaling, "CreateAutoScalingGroup", w.createGroup,
-		with(shared, "LifecycleHookSpecificationList", "Tags", "TargetGroupARNs", "LoadBalancerNames")...)
+		with(shared, "LifecycleHookSpecificationList", "Tags", "TargetGroupARNs", "LoadBalancerNames", "TrafficSources")...)
 	cloud.Handle(w.gw, serviceAutoScaling, "UpdateAutoScalingGroup", w.updateGroup, shared...)
 	cloud.Handle(w.gw, serviceAutoScaling, "DeleteAutoScalingGroup", w.deleteGroup, "AutoScalingGroupName", "ForceDelete")
 	cloud.Handle(w.gw, serviceAutoScaling, "SetDesiredCapacity", w.setDesiredCapacity, "AutoScalingGroupName", "DesiredCapacity", "HonorCooldown")
@@ -45,6 +46,11 @@ func (w *World) createGroup(c *cloud.Call, in *autoscaling.CreateAutoScalingGrou
 	g.tracked = track(w, groupState{spec: g.defaultSpec(in)})
 	spec, err := w.updatedSpec(c, g.cur.spec, settingsOf(in))
 	if err := cmp.Or(err, checkCreationRights(c, in, len(w.groups.all) == 0), g.checkTags(c, in.Tags)); err != nil {
+		return nil, err
+	}
+	sources := slices.Concat(sourcesOf(targetSource, in.TargetGroupARNs), sourcesOf(classicSource, in.LoadBalancerNames), in.TrafficSources)
+	spec.TrafficSources, err = withSources(nil, sources)
+	if err := cmp.Or(err, w.checkSources(spec.TrafficSources), g.checkLimits(&spec)); err != nil {
 		return nil, err
 	}
 	g.cur.spec = spec
@@ -87,7 +93,6 @@ func (g *group) defaultSpec(in *autoscaling.CreateAutoScalingGroupInput) astypes
 		MinSize: in.MinSize, MaxSize: in.MaxSize, DesiredCapacity: in.MinSize, VPCZoneIdentifier: new(""),
 		DefaultCooldown: new(int32(300)), HealthCheckType: new("EC2"), HealthCheckGracePeriod: new(int32(0)),
 		NewInstancesProtectedFromScaleIn: new(false), TerminationPolicies: []string{"Default"},
-		TargetGroupARNs: in.TargetGroupARNs, LoadBalancerNames: in.LoadBalancerNames,
 		ServiceLinkedRoleARN: new("arn:aws:iam::" + g.w.gw.AccountID + ":role/aws-service-role/autoscaling.amazonaws.com/" + defaultServiceRole),
 		AvailabilityZoneDistribution: &astypes.AvailabilityZoneDistribution{
 			CapacityDistributionStrategy: astypes.CapacityDistributionStrategyBalancedBestEffort,
@@ -110,24 +115,30 @@ func settingsOf(in *autoscaling.CreateAutoScalingGroupInput) *autoscaling.Update
 		InstanceMaintenancePolicy: in.InstanceMaintenancePolicy, MaxInstanceLifetime: in.MaxInstanceLifetime,
 		NewInstancesProtectedFromScaleIn: in.NewInstancesProtectedFromScaleIn, PlacementGroup: in.PlacementGroup,
 		ServiceLinkedRoleARN: in.ServiceLinkedRoleARN, TerminationPolicies: in.TerminationPolicies,
+		AvailabilityZoneIds: in.AvailabilityZoneIds, AvailabilityZoneImpairmentPolicy: in.AvailabilityZoneImpairmentPolicy,
+		InstanceLifecyclePolicy: in.InstanceLifecyclePolicy,
 	}
+}
+
+// groupToUpdate is changeableGroup for the calls whose refusal does not name the group (autoscaling/attach_load_balancer_during_group_deletion_blocked).
+func (w *World) groupToUpdate(name *string) (*group, error) {
+	if w.groupNamed(str(name)) == nil {
+		return nil, validationError("AutoScalingGroup name not found - null")
+	}
+	return w.changeableGroup(name)
 }
 
 // updateGroup changes nothing about existing instances (Auto Scaling API Reference, UpdateAutoScalingGroup).
 func (w *World) updateGroup(c *cloud.Call, in *autoscaling.UpdateAutoScalingGroupInput) (*autoscaling.UpdateAutoScalingGroupOutput, error) {
-	if w.groupNamed(str(in.AutoScalingGroupName)) == nil {
-		return nil, validationError("AutoScalingGroup name not found - null")
-	}
-	g, err := w.changeableGroup(in.AutoScalingGroupName)
+	g, err := w.groupToUpdate(in.AutoScalingGroupName)
 	if err != nil {
 		return nil, err
 	}
 	spec, err := w.updatedSpec(c, g.cur.spec, in)
-	if err != nil {
+	if err := cmp.Or(g.checkSourceIsFree(in), err, g.checkLimits(&spec)); err != nil {
 		return nil, err
 	}
-	g.setDesired(int(*spec.DesiredCapacity), caller(c))
-	*g.change() = spec
+	g.setSpec(spec, caller(c))
 	g.failures = launchFailures{}
 	return &autoscaling.UpdateAutoScalingGroupOutput{}, nil
 }
@@ -145,9 +156,8 @@ func (w *World) setDesiredCapacity(c *cloud.Call, in *autoscaling.SetDesiredCapa
 	case desired < g.cur.minSize():
 		return nil, validationError("New SetDesiredCapacity value %d is below min value %d for the AutoScalingGroup.", desired, g.cur.minSize())
 	default:
-		g.setDesired(desired, caller(c))
+		return &autoscaling.SetDesiredCapacityOutput{}, g.requestDesired(desired, caller(c))
 	}
-	return &autoscaling.SetDesiredCapacityOutput{}, nil
 }
 
 // deleteGroup with force terminates every instance, protected or not, and runs no hooks (Auto Scaling API Reference,
@@ -184,12 +194,17 @@ func (w *World) deleteGroup(c *cloud.Call, in *autoscaling.DeleteAutoScalingGrou
 
 // checkDeletable counts Standby instances too (aws/aws-emulator-evaluation-suite,
 // autoscaling/delete_asg_with_only_a_standby_instance_without_force_rejected). That a warm pool blocks is assumed.
+// The refusals for protection and retention are from autoscaling/deep_autoscaling_2_asg_enforce_*.
 func (g *group) checkDeletable(force bool) error {
 	protection := cmp.Or(g.cur.spec.DeletionProtection, astypes.DeletionProtectionNone)
 	inGroup := filtered(g.members, func(in *instance) bool { return !in.cur.warm })
 	switch {
 	case protection == astypes.DeletionProtectionPreventAllDeletion, protection == astypes.DeletionProtectionPreventForceDeletion && force:
-		return validationError("The Auto Scaling group %s cannot be deleted because its deletion protection is set to %s.", g.name, protection)
+		return validationError("You cannot delete this group because its deletion protection is set to %s. If you are sure that you "+
+			"want to delete this group, remove deletion protection for the group and try again.", protection)
+	case force && g.retainsAbandoned():
+		return validationError("You can't force delete this Auto Scaling group because the TerminateHookAbandon retention trigger " +
+			"is set to retain. Change the retention trigger to terminate and try again.")
 	case force:
 	case g.w.now().Before(g.quietAt) || slices.ContainsFunc(inGroup, (*instance).changing):
 		return cloud.Errorf("ScalingActivityInProgress", "You cannot delete an AutoScalingGroup while there are scaling activities in progress for that group.")

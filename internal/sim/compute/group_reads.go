@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -11,6 +12,7 @@ import (
 
 func (w *World) handleGroupReads() {
 	cloud.Handle(w.gw, serviceAutoScaling, "DescribeAutoScalingGroups", w.describeGroups, "AutoScalingGroupNames", "MaxRecords", "NextToken")
+	cloud.Handle(w.gw, serviceAutoScaling, "DescribePolicies", w.describePolicies, "AutoScalingGroupName")
 	cloud.Handle(w.gw, serviceAutoScaling, "DescribeScalingActivities", w.describeActivities, "AutoScalingGroupName", "MaxRecords", "NextToken")
 }
 
@@ -32,10 +34,12 @@ func (g *group) describe(c *cloud.Call, m moment) astypes.AutoScalingGroup {
 	w, out := g.w, g.at(m).spec
 	out.Tags = shuffled(w, c, listed(out.Tags))
 	out.AvailabilityZones = shuffled(w, c, listed(out.AvailabilityZones))
-	out.TargetGroupARNs = shuffled(w, c, listed(out.TargetGroupARNs))
+	out.AvailabilityZoneIds = mapped(out.AvailabilityZones, zoneID)
+	out.TrafficSources = shuffled(w, c, listed(out.TrafficSources))
+	out.TargetGroupARNs, out.LoadBalancerNames = listed(sourceIDs(targetSource, out.TrafficSources)), listed(sourceIDs(classicSource, out.TrafficSources))
 	out.EnabledMetrics = shuffled(w, c, listed(out.EnabledMetrics))
 	out.VPCZoneIdentifier = new(strings.Join(shuffled(w, c, strings.Split(*out.VPCZoneIdentifier, ",")), ","))
-	out.SuspendedProcesses, out.LoadBalancerNames = listed(out.SuspendedProcesses), listed(out.LoadBalancerNames)
+	out.SuspendedProcesses = listed(out.SuspendedProcesses)
 	out.Instances = []astypes.Instance{}
 	warm := 0
 	for _, in := range g.everyone {
@@ -64,7 +68,7 @@ func (in *instance) describeMember(m moment) astypes.Instance {
 	out := astypes.Instance{
 		InstanceId: &in.id, InstanceType: &in.machine.name, AvailabilityZone: &in.zone, ImageId: optional(in.image),
 		LifecycleState: state.lifecycle, ProtectedFromScaleIn: new(state.protected), HealthStatus: new("Healthy"),
-		LaunchTemplate: in.template, LaunchConfigurationName: optional(in.configuration),
+		LaunchTemplate: in.template, LaunchConfigurationName: optional(in.configuration), AvailabilityZoneId: new(zoneID(in.zone)),
 	}
 	if state.warm {
 		out.LifecycleState = "Warmed:" + state.lifecycle
@@ -73,4 +77,19 @@ func (in *instance) describeMember(m moment) astypes.Instance {
 		out.HealthStatus = new("Unhealthy")
 	}
 	return out
+}
+
+// describePolicies has the policy of managed scaling. No other is modelled.
+func (w *World) describePolicies(_ *cloud.Call, in *autoscaling.DescribePoliciesInput) (*autoscaling.DescribePoliciesOutput, error) {
+	out := &autoscaling.DescribePoliciesOutput{ScalingPolicies: []astypes.ScalingPolicy{}}
+	for _, cl := range w.clusters.all {
+		for _, a := range cl.cur.attachments {
+			if g := a.provider.group; a.kind == attachmentScaling && !g.cur.gone && cmp.Or(str(in.AutoScalingGroupName), g.name) == g.name {
+				out.ScalingPolicies = append(out.ScalingPolicies, astypes.ScalingPolicy{
+					AutoScalingGroupName: &g.name, PolicyName: new("ECSManagedAutoScalingPolicy-" + a.id), PolicyType: new("TargetTrackingScaling"), Enabled: new(true),
+				})
+			}
+		}
+	}
+	return out, nil
 }

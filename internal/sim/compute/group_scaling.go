@@ -28,8 +28,13 @@ func (g *group) scale() {
 		}
 		return
 	}
+	if g.fixed {
+		return
+	}
 	g.replaceUnhealthy()
-	counted := filtered(g.members, (*instance).counts)
+	g.advanceRefresh()
+	g.rebalanceCapacity()
+	counted := filtered(g.members, g.keeps)
 	switch surplus := len(counted) - g.cur.desired(); {
 	case surplus < 0:
 		g.rebalancing, g.blockedAt = nil, 0
@@ -59,10 +64,10 @@ func (g *group) replaceUnhealthy() {
 	}
 }
 
-// zoneCounts has an entry for each of the group's zones, and for no other.
+// zoneCounts has an entry for each zone that the group can launch in, and for no other.
 func (g *group) zoneCounts(instances []*instance) map[string]int {
 	counts := map[string]int{}
-	for _, p := range g.w.placesOf(&g.cur.spec) {
+	for _, p := range g.places() {
 		counts[p.zone] = 0
 	}
 	for _, in := range instances {
@@ -93,7 +98,11 @@ func (g *group) launch(count int, peers []*instance, warm bool) (last *instance)
 		g.pass.set(g.w, wait, g.scale)
 		return nil
 	}
-	places, inZone, inSubnet := g.w.placesOf(&g.cur.spec), g.zoneCounts(peers), map[string]int{}
+	places, inZone, inSubnet := g.places(), g.zoneCounts(peers), map[string]int{}
+	if len(places) == 0 && count > 0 {
+		g.failLaunch("The Availability Zones of the group are unavailable.")
+		return nil
+	}
 	for _, in := range peers {
 		inSubnet[in.subnet]++
 	}
@@ -151,7 +160,7 @@ func (g *group) scaleIn(surplus int, counted []*instance) {
 	for _, in := range victims {
 		blame := why
 		if in.unprotectedBy.product {
-			blame.by = in.unprotectedBy
+			blame.by, in.onlyUnprotected = in.unprotectedBy, !why.by.product
 		}
 		in.terminate(blame)
 	}
@@ -211,16 +220,22 @@ func (g *group) sortForTermination(instances []*instance) {
 // rebalance launches one extra instance when the zones are uneven and there is an unprotected one to give up,
 // which the next scale-in then does (Auto Scaling User Guide, "Auto Scaling benefits for application architecture").
 func (g *group) rebalance(counted []*instance) {
-	if g.cur.suspends(processRebalance) || slices.ContainsFunc(g.members, (*instance).changing) {
-		return
+	if !g.zonesAtRest(counted) && g.unbalanced(counted) {
+		before := g.w.stats.Launches
+		g.rebalancing = g.launch(1, counted, false)
+		g.w.stats.Rebalances += g.w.stats.Launches - before
+	}
+}
+
+func (g *group) unbalanced(counted []*instance) bool {
+	if g.cur.suspends(processRebalance) || g.cur.suspends(processLaunch) || slices.ContainsFunc(g.members, (*instance).changing) {
+		return false
 	}
 	victims := g.victims(1, counted)
 	if len(victims) == 0 {
-		return
+		return false
 	}
 	inZone := g.zoneCounts(counted)
-	crowd, enabled := inZone[victims[0].zone]
-	if (!enabled || crowd > slices.Min(slices.Collect(maps.Values(inZone)))+1) && !g.cur.suspends(processLaunch) {
-		g.rebalancing = g.launch(1, counted, false)
-	}
+	inVictimsZone, enabled := inZone[victims[0].zone]
+	return !enabled || inVictimsZone > slices.Min(slices.Collect(maps.Values(inZone)))+1
 }

@@ -2,9 +2,11 @@ package compute
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
@@ -16,8 +18,8 @@ const (
 	nameField = "AutoScalingGroupName"
 
 	// Limits of the Auto Scaling User Guide, "Quotas for Auto Scaling resources and groups".
-	tagsPerCall         = 25
-	targetGroupsPerCall = 10
+	tagsPerCall    = 25
+	sourcesPerCall = 10
 
 	allProcesses = "Launch Terminate AddToLoadBalancer AlarmNotification AZRebalance HealthCheck InstanceRefresh " +
 		"ReplaceUnhealthy ScheduledActions RemoveFromLoadBalancerLowPriority"
@@ -40,8 +42,8 @@ func (w *World) handleGroupSettings() {
 	cloud.Handle(w.gw, as, "PutNotificationConfiguration", w.putNotifications, nameField, "TopicARN", "NotificationTypes")
 	cloud.Handle(w.gw, as, "DeleteNotificationConfiguration", w.deleteNotifications, nameField, "TopicARN")
 	cloud.Handle(w.gw, as, "DescribeNotificationConfigurations", w.describeNotifications, "AutoScalingGroupNames", "MaxRecords", "NextToken")
-	cloud.Handle(w.gw, as, "AttachLoadBalancerTargetGroups", w.attachTargetGroups, nameField, "TargetGroupARNs")
-	cloud.Handle(w.gw, as, "DetachLoadBalancerTargetGroups", w.detachTargetGroups, nameField, "TargetGroupARNs")
+	w.handleTraffic()
+	w.handleRefreshes()
 }
 
 // choose checks names against the words of all. No names means all of them.
@@ -91,7 +93,16 @@ func (w *World) resumeProcesses(c *cloud.Call, in *autoscaling.ResumeProcessesIn
 	return &autoscaling.ResumeProcessesOutput{}, nil
 }
 
+// checkTags words a tag's length as autoscaling/create_or_update_tags_key_and_value_length_boundary does.
 func (g *group) checkTags(c *cloud.Call, tags []astypes.Tag) error {
+	for i, t := range tags {
+		switch member := fmt.Sprintf("tags.%d.member.", i+1); {
+		case utf8.RuneCountInString(str(t.Key)) > tagKeyLength:
+			return cloud.TooLong("ValidationError", *t.Key, member+"key", tagKeyLength)
+		case utf8.RuneCountInString(str(t.Value)) > tagValueLength:
+			return cloud.TooLong("ValidationError", *t.Value, member+"value", tagValueLength)
+		}
+	}
 	return cmp.Or(
 		cmp.Or(mapped(tags, func(t astypes.Tag) error { return checkTag(c, str(t.Key), str(t.Value)) })...),
 		checkTagCount(c, mapped(g.tagsWith(tags), groupTagKey)),
@@ -185,7 +196,7 @@ func (w *World) putNotifications(c *cloud.Call, in *autoscaling.PutNotificationC
 	return &autoscaling.PutNotificationConfigurationOutput{}, nil
 }
 
-// deleteNotifications is assumed to refuse a topic that the group does not have.
+// deleteNotifications refuses a topic that the group does not have (autoscaling/delete_notification_config_nonexistent_rejected).
 func (w *World) deleteNotifications(_ *cloud.Call, in *autoscaling.DeleteNotificationConfigurationInput) (*autoscaling.DeleteNotificationConfigurationOutput, error) {
 	g, err := w.changeableGroup(in.AutoScalingGroupName)
 	if err != nil {
@@ -193,7 +204,7 @@ func (w *World) deleteNotifications(_ *cloud.Call, in *autoscaling.DeleteNotific
 	}
 	rest := g.cur.notificationsExcept(in.TopicARN)
 	if len(rest) == len(g.cur.notifications) {
-		return nil, validationError("Notification Topic '%s' doesn't exist for Auto Scaling group %s", str(in.TopicARN), g.name)
+		return nil, validationError("Notification Topic '%s' doesn't exist for '%s'", str(in.TopicARN), w.gw.AccountID)
 	}
 	g.edit(w).notifications = rest
 	return &autoscaling.DeleteNotificationConfigurationOutput{}, nil
@@ -209,34 +220,4 @@ func (w *World) describeNotifications(c *cloud.Call, in *autoscaling.DescribeNot
 	}
 	found, next, err := page(w, c, paging{in.NextToken, in.MaxRecords, 50, 100}, all, nil)
 	return &autoscaling.DescribeNotificationConfigurationsOutput{NotificationConfigurations: shuffled(w, c, found), NextToken: next}, err
-}
-
-func (w *World) attachTargetGroups(c *cloud.Call, in *autoscaling.AttachLoadBalancerTargetGroupsInput) (*autoscaling.AttachLoadBalancerTargetGroupsOutput, error) {
-	g, err := w.changeableGroup(in.AutoScalingGroupName)
-	if err := cmp.Or(err, checkBatch(c, "TargetGroupARNs", len(in.TargetGroupARNs), targetGroupsPerCall)); err != nil {
-		return nil, err
-	}
-	arns := g.cur.spec.TargetGroupARNs
-	for _, arn := range in.TargetGroupARNs {
-		arns = upsert(arns, arn, strings.Clone)
-	}
-	if len(arns) > 50 {
-		return nil, cloud.Errorf("LimitExceeded", "A group can have at most 50 target groups.")
-	}
-	g.change().TargetGroupARNs = arns
-	return &autoscaling.AttachLoadBalancerTargetGroupsOutput{}, nil
-}
-
-// detachTargetGroups is assumed to refuse a target group that is not attached.
-func (w *World) detachTargetGroups(c *cloud.Call, in *autoscaling.DetachLoadBalancerTargetGroupsInput) (*autoscaling.DetachLoadBalancerTargetGroupsOutput, error) {
-	g, err := w.changeableGroup(in.AutoScalingGroupName)
-	if err := cmp.Or(err, checkBatch(c, "TargetGroupARNs", len(in.TargetGroupARNs), targetGroupsPerCall)); err != nil {
-		return nil, err
-	}
-	attached := g.cur.spec.TargetGroupARNs
-	if unknown := filtered(in.TargetGroupARNs, func(arn string) bool { return !slices.Contains(attached, arn) }); len(unknown) > 0 {
-		return nil, validationError("Trying to remove Target Groups that are not part of the group: %s", strings.Join(unknown, ", "))
-	}
-	g.change().TargetGroupARNs = filtered(attached, func(arn string) bool { return !slices.Contains(in.TargetGroupARNs, arn) })
-	return &autoscaling.DetachLoadBalancerTargetGroupsOutput{}, nil
 }

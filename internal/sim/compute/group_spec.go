@@ -11,13 +11,19 @@ import (
 	"cfn-ecs-capacity/internal/sim/cloud"
 )
 
-const defaultServiceRole = "AWSServiceRoleForAutoScaling"
+const (
+	defaultServiceRole = "AWSServiceRoleForAutoScaling"
+	// subnetListLength is from the Auto Scaling API Reference, CreateAutoScalingGroup.
+	subnetListLength = 5000
+)
 
 // updatedSpec returns spec with a request laid over it. What the request does not name is kept, and a
 // few settings are cleared by a special value (Auto Scaling API Reference, UpdateAutoScalingGroup).
 func (w *World) updatedSpec(c *cloud.Call, spec astypes.AutoScalingGroup, in *autoscaling.UpdateAutoScalingGroupInput) (astypes.AutoScalingGroup, error) {
 	spec.DesiredCapacityType = cmp.Or(in.DesiredCapacityType, spec.DesiredCapacityType)
 	spec.AvailabilityZoneDistribution = cmp.Or(in.AvailabilityZoneDistribution, spec.AvailabilityZoneDistribution)
+	spec.AvailabilityZoneImpairmentPolicy = cmp.Or(in.AvailabilityZoneImpairmentPolicy, spec.AvailabilityZoneImpairmentPolicy)
+	spec.InstanceLifecyclePolicy = cmp.Or(in.InstanceLifecyclePolicy, spec.InstanceLifecyclePolicy)
 	spec.CapacityRebalance = cmp.Or(in.CapacityRebalance, spec.CapacityRebalance)
 	spec.CapacityReservationSpecification = cmp.Or(in.CapacityReservationSpecification, spec.CapacityReservationSpecification)
 	spec.DefaultCooldown = cmp.Or(in.DefaultCooldown, spec.DefaultCooldown)
@@ -49,7 +55,9 @@ func resize(spec *astypes.AutoScalingGroup, newMin, newMax, newDesired *int32) e
 	least, most := *cmp.Or(newMin, spec.MinSize), *cmp.Or(newMax, spec.MaxSize)
 	desired := valueOr(newDesired, min(max(*spec.DesiredCapacity, least), most))
 	switch {
-	case least < 0 || most < least:
+	case least < 0: // autoscaling/create_asg_negative_min_size_rejected
+		return validationError("Min bound, %d, must be non-negative", least)
+	case most < least:
 		return validationError("Max bound, %d, must be greater than or equal to min bound, %d", most, least)
 	case !within(desired, least, most):
 		return validationError("Desired capacity:%d must be between the specified min size:%d and max size:%d", desired, least, most)
@@ -60,11 +68,17 @@ func resize(spec *astypes.AutoScalingGroup, newMin, newMax, newDesired *int32) e
 
 // setPlaces takes the zones from the subnets, if there are any. Zones named beside
 // subnets are not checked against them: which zone a simulated subnet lies in is arbitrary.
-func (w *World) setPlaces(spec *astypes.AutoScalingGroup, in *autoscaling.UpdateAutoScalingGroupInput) error {
+func (w *World) setPlaces(spec *astypes.AutoScalingGroup, in *autoscaling.UpdateAutoScalingGroupInput) (err error) {
 	spec.VPCZoneIdentifier = cmp.Or(in.VPCZoneIdentifier, spec.VPCZoneIdentifier)
 	switch {
+	case len(str(in.VPCZoneIdentifier)) > subnetListLength:
+		return cloud.TooLong("ValidationError", *in.VPCZoneIdentifier, "vPCZoneIdentifier", subnetListLength)
+	case len(in.AvailabilityZones) > 0 && len(in.AvailabilityZoneIds) > 0:
+		return validationError("You cannot specify both AvailabilityZones and AvailabilityZoneIds.")
+	case len(in.AvailabilityZoneIds) > 0:
+		spec.AvailabilityZones, err = w.zonesWithIDs(in.AvailabilityZoneIds)
 	case len(in.AvailabilityZones) > 0:
-		spec.AvailabilityZones = in.AvailabilityZones
+		spec.AvailabilityZones, err = in.AvailabilityZones, w.checkZones(in.AvailabilityZones)
 	case str(in.VPCZoneIdentifier) != "":
 		zones := mapped(w.placesOf(spec), func(p place) string { return p.zone })
 		slices.Sort(zones)
@@ -72,7 +86,7 @@ func (w *World) setPlaces(spec *astypes.AutoScalingGroup, in *autoscaling.Update
 	case len(spec.AvailabilityZones) == 0:
 		return validationError("At least one Availability Zone or VPC Subnet is required.")
 	}
-	return nil
+	return err
 }
 
 func checkSpec(spec *astypes.AutoScalingGroup) error {
@@ -95,10 +109,19 @@ func checkSpec(spec *astypes.AutoScalingGroup) error {
 		return validationError("The deletion protection '%s' is not valid.", protection)
 	case !within(valueOr(spec.MaxInstanceLifetime, 86400), 86400, 31536000):
 		return validationError("maxInstanceLifetime must be equal to 0 or between 86400 and 31536000 seconds (inclusive)")
+	case *spec.MaxSize == 0: // What the sizes count makes no difference to a group that can launch nothing.
 	case valueOr(spec.DesiredCapacityType, "units") != "units":
 		return cloud.NotModelled("capacity in %s", *spec.DesiredCapacityType)
+	case weighted(spec.MixedInstancesPolicy):
+		return cloud.NotModelled("instance weights")
 	}
 	return nil
+}
+
+func weighted(policy *astypes.MixedInstancesPolicy) bool {
+	return policy != nil && slices.ContainsFunc(policy.LaunchTemplate.Overrides, func(o astypes.LaunchTemplateOverrides) bool {
+		return valueOr(o.WeightedCapacity, "1") != "1"
+	})
 }
 
 // setLaunchSource makes the one source that the request names replace the other two.
@@ -115,7 +138,9 @@ func (w *World) setLaunchSource(c *cloud.Call, spec *astypes.AutoScalingGroup, i
 	spec.LaunchTemplate, spec.LaunchConfigurationName, spec.MixedInstancesPolicy = nil, in.LaunchConfigurationName, nil
 	switch {
 	case in.LaunchTemplate != nil:
-		spec.LaunchTemplate, err = w.checkedTemplate(c, in.LaunchTemplate)
+		if spec.LaunchTemplate, err = w.checkedTemplate(c, in.LaunchTemplate); err == nil {
+			err = w.checkLaunchable(spec.LaunchTemplate)
+		}
 	case in.MixedInstancesPolicy != nil:
 		spec.MixedInstancesPolicy, err = w.checkedPolicy(c, valueOr(oldPolicy, astypes.MixedInstancesPolicy{}), in.MixedInstancesPolicy)
 	default:
@@ -174,8 +199,6 @@ func (w *World) checkOverride(c *cloud.Call, o *astypes.LaunchTemplateOverrides)
 	switch {
 	case (o.InstanceType == nil) == (o.InstanceRequirements == nil):
 		return validationError("An override must contain either InstanceType or InstanceRequirements, but not both.")
-	case valueOr(o.WeightedCapacity, "1") != "1":
-		return cloud.NotModelled("instance weights")
 	case o.LaunchTemplateSpecification != nil:
 		o.LaunchTemplateSpecification, err = w.checkedTemplate(c, o.LaunchTemplateSpecification)
 	}
@@ -195,6 +218,9 @@ func mergeDistribution(before, change *astypes.InstancesDistribution, byAttribut
 	d.OnDemandPercentageAboveBaseCapacity = cmp.Or(d.OnDemandPercentageAboveBaseCapacity, old.OnDemandPercentageAboveBaseCapacity, new(int32(100)))
 	d.SpotAllocationStrategy = cmp.Or(d.SpotAllocationStrategy, old.SpotAllocationStrategy, new(lowestPrice))
 	d.SpotMaxPrice = clearedBy("", cmp.Or(d.SpotMaxPrice, old.SpotMaxPrice))
+	if d.DistributionSegments == nil { // That an empty list clears them is assumed.
+		d.DistributionSegments = old.DistributionSegments
+	}
 	if *d.SpotAllocationStrategy == lowestPrice {
 		d.SpotInstancePools = cmp.Or(d.SpotInstancePools, old.SpotInstancePools, new(int32(2)))
 	}

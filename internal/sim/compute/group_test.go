@@ -212,7 +212,7 @@ func TestWarmPool(t *testing.T) {
 		a.settle()
 		if !quirky {
 			a.refused(a.deleteGroup("pool", false), "ResourceInUse", "warm pool")
-			a.ok(a.as.DeleteWarmPool(t.Context(), &autoscaling.DeleteWarmPoolInput{AutoScalingGroupName: new("pool")}))
+			a.ok(a.as.DeleteWarmPool(t.Context(), &autoscaling.DeleteWarmPoolInput{AutoScalingGroupName: new("pool"), ForceDelete: new(true)}))
 			a.settle()
 		}
 		require.NoError(t, a.deleteGroup("pool", false))

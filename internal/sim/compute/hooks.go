@@ -77,7 +77,7 @@ func checkResult(result *string) error {
 	return err
 }
 
-// removeHook releases whatever waits on it: a launch is abandoned, a termination goes on (Auto Scaling API Reference, DeleteLifecycleHook).
+// removeHook ends every wait on it: a launch is abandoned, a termination goes on (Auto Scaling API Reference, DeleteLifecycleHook).
 func (g *group) removeHook(name string) {
 	g.edit(g.w).hooks = filtered(g.cur.hooks, func(h astypes.LifecycleHook) bool { return hookKey(h) != name })
 	for _, in := range g.members {
@@ -91,7 +91,9 @@ func (g *group) removeHook(name string) {
 
 // runHooks holds the instance for all hooks of a transition, side by side (Auto Scaling User Guide, "Amazon EC2 Auto Scaling lifecycle hooks").
 func (in *instance) runHooks(transition string) {
-	hooks := filtered(in.group.cur.hooks, func(h astypes.LifecycleHook) bool { return *h.LifecycleTransition == transition })
+	hooks := filtered(in.group.cur.hooks, func(h astypes.LifecycleHook) bool {
+		return *h.LifecycleTransition == transition && !slices.Contains(in.group.answered, hookKey(h))
+	})
 	if len(hooks) == 0 {
 		in.proceed(resultContinue)
 		return
@@ -144,8 +146,18 @@ func (in *instance) dropHooks() {
 	}
 }
 
+// retainsAbandoned follows the Auto Scaling API Reference, RetentionTriggers.
+func (g *group) retainsAbandoned() bool {
+	triggers := valueOr(g.cur.spec.InstanceLifecyclePolicy, astypes.InstanceLifecyclePolicy{}).RetentionTriggers
+	return triggers != nil && triggers.TerminateHookAbandon == astypes.RetentionActionRetain && !g.deleting()
+}
+
 func (in *instance) proceed(result string) {
 	switch {
+	case in.leaving() && result == resultAbandon && in.group.retainsAbandoned():
+		in.edit(in.w).lifecycle = astypes.LifecycleStateTerminatingRetained
+		in.activity.finish(astypes.ScalingActivityStatusCodeCancelled, "The instance was retained because its termination hook was abandoned.")
+		in.group.wake()
 	case in.leaving():
 		if in.cur.lifecycle == astypes.LifecycleStateTerminatingWait {
 			in.edit(in.w).lifecycle = astypes.LifecycleStateTerminatingProceed
@@ -179,7 +191,7 @@ func (w *World) deleteLifecycleHook(_ *cloud.Call, in *autoscaling.DeleteLifecyc
 	}
 	name := str(in.LifecycleHookName)
 	if g.cur.hook(name) == nil {
-		return nil, validationError("No Lifecycle Hook found with name %s for group %s", name, g.name)
+		return nil, validationError("No Lifecycle Hook found with name '%s' for group '%s'", name, g.name) // autoscaling/delete_lifecycle_hook_nonexistent_name
 	}
 	g.removeHook(name)
 	return &autoscaling.DeleteLifecycleHookOutput{}, nil
@@ -201,6 +213,9 @@ func (w *World) completeLifecycleAction(c *cloud.Call, in *autoscaling.CompleteL
 		return nil, err
 	}
 	member, name := w.instances.byName[str(in.InstanceId)], str(in.LifecycleHookName)
+	if g.cur.hook(name) == nil { // autoscaling/complete_lifecycle_action_unknown_hook_rejected
+		return nil, validationError("No active Lifecycle Action found with instance ID %s and HookName %s", str(in.InstanceId), name)
+	}
 	if member == nil || member.group != g || member.waits[name] == nil {
 		return nil, validationError("No active Lifecycle Action found with instance ID %s", str(in.InstanceId))
 	}

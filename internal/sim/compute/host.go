@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -22,6 +23,8 @@ type host struct {
 	// replica services, and those that managed scaling counts.
 	unstopped, busy, replicas, counted int
 	idleSince                          time.Time
+	// drainedBy set the host to DRAINING, and lostBy took its tasks away.
+	drainedBy, lostBy actor
 	// deferred is what the agent will do when it connects again.
 	deferred []func()
 }
@@ -48,10 +51,14 @@ func (h *host) change() *hostState {
 // join registers the instance with the cluster that its agent is set to, if that exists.
 func (in *instance) join() {
 	w := in.w
-	cl := w.clusters.byName[in.agent.cluster]
-	if in.host != nil || in.cur.power != powerRunning || w.levers.images[in.image].NeverJoins {
+	if in.host != nil || in.cur.power != powerRunning || in.dud || w.levers.images[in.image].NeverJoins || in.agent.absent {
 		return
 	}
+	if !in.agent.booted {
+		in.startAgent()
+		return
+	}
+	cl := in.wantedCluster()
 	if in.seeking = cl == nil || cl.cur.status != statusActive; in.seeking {
 		return
 	}
@@ -82,24 +89,38 @@ func (w *World) retryAgents() {
 func (in *instance) attributes() map[string]string {
 	attributes := map[string]string{
 		"ecs.ami-id": in.image, "ecs.availability-zone": in.zone, "ecs.instance-type": in.machine.name,
-		"ecs.os-type": in.agent.system, "ecs.cpu-architecture": in.machine.architecture, "ecs.capability.task-eni": "",
+		"ecs.os-type": cmp.Or(in.agent.system, systemLinux), "ecs.cpu-architecture": in.machine.architecture, "ecs.capability.task-eni": "",
+	}
+	if in.agent.system != systemWindows {
+		attributes["ecs.os-family"] = "LINUX"
+	} else if family := in.w.imageOf(in.image).Family; family != "" {
+		attributes["ecs.os-family"] = family
 	}
 	if in.subnet != "" {
 		attributes["ecs.subnet-id"] = in.subnet
 	}
+	maps.Copy(attributes, in.w.facts.capabilities)
 	maps.Copy(attributes, in.agent.attributes)
 	return attributes
 }
 
+func (h *host) drain(by actor) {
+	if h.cur.status != statusDraining {
+		h.setStatus(statusDraining)
+		h.drainedBy = by
+	}
+}
+
 func (h *host) setStatus(status string) {
 	if h.cur.status != status {
-		h.change().status = status
+		h.change().status, h.drainedBy = status, actor{}
 		h.cluster.wake()
 	}
 }
 
 // loseTasks ends every task on the host at once.
 func (h *host) loseTasks(cause string, by actor) {
+	h.lostBy = by
 	for _, t := range h.tasks {
 		if t.unstopped() {
 			h.cluster.w.noteKill(t, cause, by)

@@ -20,7 +20,15 @@ func (w *World) handleHosts() {
 }
 
 func (cl *cluster) missing(kind, ref string) ecstypes.Failure {
+	if kind == "task" && cl.w.gw.Quirk(QuirkMissingTasksLoseCluster) {
+		return cl.w.missingAnywhere(kind, ref)
+	}
 	return missing(cl.w.gw.ARN(serviceECS, kind+"/"+cl.name+"/"+shortName(ref)))
+}
+
+// missingAnywhere has an ARN without a cluster, whatever the request had (ecs/container_instance_ops_on_missing_cluster_not_found).
+func (w *World) missingAnywhere(kind, ref string) ecstypes.Failure {
+	return missing(w.gw.ARN(serviceECS, kind+"/"+shortName(ref)))
 }
 
 // listHosts leaves out INACTIVE hosts (ECS API Reference, ListContainerInstances).
@@ -69,6 +77,7 @@ func (h *host) describe(m moment) ecstypes.ContainerInstance {
 		Status: new(state.status), AgentConnected: state.connected,
 		RunningTasksCount: int32(state.running), PendingTasksCount: int32(state.pending),
 		RegisteredResources: h.size.remaining(resources{}), RemainingResources: h.size.remaining(state.used),
+		Attachments: []ecstypes.Attachment{}, Tags: []ecstypes.Tag{},
 	}
 	// A host that registered before its provider existed may not show it
 	// (ECS Developer Guide, "Amazon ECS capacity providers for EC2 workloads").
@@ -96,11 +105,15 @@ func (w *World) updateHosts(c *cloud.Call, in *ecs.UpdateContainerInstancesState
 	for _, ref := range in.ContainerInstances {
 		switch h := cl.hosts.byName[shortName(ref)]; {
 		case h == nil:
-			out.Failures = append(out.Failures, cl.missing("container-instance", ref))
+			out.Failures = append(out.Failures, w.missingAnywhere("container-instance", ref))
 		case !h.registered(), h.cur.status == statusDraining && status == statusDraining && w.gw.Quirk(QuirkRedrainFails):
 			out.Failures = append(out.Failures, ecstypes.Failure{Arn: &h.arn, Reason: new(h.cur.status)})
 		default:
-			h.setStatus(status)
+			if status == statusDraining {
+				h.drain(caller(c))
+			} else {
+				h.setStatus(status)
+			}
 			out.ContainerInstances = append(out.ContainerInstances, h.describe(w.present()))
 		}
 	}

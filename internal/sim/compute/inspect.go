@@ -21,6 +21,12 @@ type Host struct {
 	Cluster, ARN, Status string
 	// Tasks counts its tasks that have not stopped, daemons apart.
 	Tasks int
+	// Running is true while the EC2 instance is.
+	Running bool
+	// DrainedBy is set while the host is DRAINING.
+	DrainedBy Actor
+	// Rebalancing is true of the extra instance that Auto Scaling has launched to even out the zones, until another goes.
+	Rebalancing bool
 }
 
 // Hosts returns the instances now in a group or its warm pool, oldest first. The name "" means every group.
@@ -36,11 +42,14 @@ func (w *World) Hosts(group string) []Host {
 
 func (in *instance) inspect() Host {
 	out := Host{
-		InstanceID: in.id, Group: in.group.name, Image: in.image, Type: in.machine.name, Zone: in.zone, Subnet: in.subnet, Source: in.source,
+		Rebalancing: in.group != nil && in.group.rebalancing == in,
+		InstanceID:  in.id, Group: in.group.name, Image: in.image, Type: in.machine.name, Zone: in.zone, Subnet: in.subnet, Source: in.source,
 		Lifecycle: string(in.describeMember(in.w.present()).LifecycleState), Protected: in.cur.protected, Tags: maps.Clone(in.cur.tags),
+		Running: in.cur.power == powerRunning,
 	}
 	if h := in.host; h != nil {
 		out.Cluster, out.ARN, out.Status, out.Tasks = h.cluster.name, h.arn, h.cur.status, h.busy
+		out.DrainedBy = h.drainedBy.exported()
 	}
 	return out
 }
@@ -88,7 +97,7 @@ func (w *World) Sizes(group string) (Sizes, bool) {
 	if g == nil {
 		return Sizes{}, false
 	}
-	return Sizes{g.cur.minSize(), g.cur.maxSize(), g.cur.desired()}, true
+	return g.cur.sizes(), true
 }
 
 // Groups returns the names of the groups that exist, oldest first.
@@ -143,7 +152,7 @@ func (w *World) Service(cluster, service string) (Service, bool) {
 	out := Service{LaunchType: string(s.cur.launchType), Strategy: s.cur.strategy.shares(), Desired: s.cur.desired, Running: s.healthy}
 	if len(s.cur.deployments) == 1 {
 		d := s.cur.deployments[0]
-		out.Steady = (d.cur.rollout == ecstypes.DeploymentRolloutStateCompleted || d.cur.steady && s.release == nil) &&
+		out.Steady = (d.cur.rollout == ecstypes.DeploymentRolloutStateCompleted || d.cur.steady && s.codeDeployment == nil) &&
 			s.healthy == s.cur.desired && d.unstopped == s.healthy
 	}
 	return out, true

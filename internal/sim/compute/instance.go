@@ -36,11 +36,18 @@ type instance struct {
 	// host is nil until the agent has registered; seeking is true while it finds no cluster.
 	host    *host
 	seeking bool
+	// dud is true when its agent never starts.
+	dud bool
+	// atRisk is true once it has had a rebalance recommendation.
+	atRisk bool
 
 	enteredAt     time.Time
+	servingSince  time.Time
 	activity      *activity
 	unprotectedBy actor
-	ending        termination
+	// onlyUnprotected is true when ending blames us for lifting the protection, and somebody else shrank the group.
+	onlyUnprotected bool
+	ending          termination
 	// waits has a timer for each lifecycle hook that holds the instance, since waitingSince.
 	waits        map[string]*vtime.Timer
 	waitingSince time.Time
@@ -93,6 +100,10 @@ func (g *group) newInstance(r recipe, p place, warm bool) *instance {
 // boot starts the instance. Its agent joins the cluster whether or not a launch hook still holds it.
 func (in *instance) boot(description string) {
 	w := in.w
+	if !in.cur.warm && w.levers.duds > 0 {
+		in.dud = true
+		w.levers.duds--
+	}
 	state := in.edit(w)
 	state.power, state.lifecycle = powerPending, astypes.LifecycleStatePending
 	in.enteredAt, in.activity = w.now(), in.group.startActivity(description, causeScaleOut)
@@ -108,12 +119,13 @@ func (in *instance) boot(description string) {
 			return
 		}
 		w.after(w.lat.AgentRegister, in.join)
-		in.runHooks(transitionLaunching)
+		in.runLaunchHooks()
 	})
 }
 
 // enterService is when scale-in protection begins (Auto Scaling User Guide, "Use instance scale-in protection").
 func (in *instance) enterService() {
+	in.servingSince = in.w.now()
 	state := in.edit(in.w)
 	state.lifecycle, state.protected = astypes.LifecycleStateInService, state.protected || in.group.cur.protectsNew()
 	if in.host != nil && in.host.busy > 0 {
@@ -131,9 +143,11 @@ func (in *instance) setProtection(protected bool, by actor) {
 	in.group.wake()
 }
 
-// terminate takes the instance out of its group, by way of the terminating hooks.
+// terminate takes the instance out of its group, by way of the terminating hooks. A retained instance is assumed not to
+// go through them again.
 func (in *instance) terminate(why termination) {
-	if in.leaving() {
+	retained := in.cur.lifecycle == astypes.LifecycleStateTerminatingRetained
+	if in.leaving() && !retained {
 		return
 	}
 	in.cancelWaits()
@@ -142,7 +156,7 @@ func (in *instance) terminate(why termination) {
 	in.activity = in.group.startActivity("Terminating EC2 instance: "+in.id, "instance "+in.id+" was taken out of service because "+why.cause)
 	in.edit(in.w).lifecycle = astypes.LifecycleStateTerminating
 	in.group.wake()
-	if in.cur.warm || in.group.deleting() && !in.w.gw.Quirk(QuirkForceDeleteRunsHooks) {
+	if in.cur.warm || retained || in.group.deleting() && !in.w.gw.Quirk(QuirkForceDeleteRunsHooks) {
 		in.shutDown()
 		return
 	}

@@ -32,7 +32,7 @@ type Latencies struct {
 	Provisioning time.Duration
 	// TaskStart runs from a task's placement to RUNNING.
 	TaskStart time.Duration
-	// TaskStop runs from the decision to stop a task to STOPPED.
+	// TaskStop runs from the decision to stop a task to STOPPED, where no stop timeout is set.
 	TaskStop time.Duration
 	// Deployment is the least time from the start of a deployment to its completion.
 	Deployment time.Duration

@@ -20,12 +20,12 @@ import (
 
 func TestHostsJoinTheClusterInTheirUserData(t *testing.T) {
 	for userData, want := range map[string]string{
-		"echo ECS_CLUSTER=main >> /etc/ecs/ecs.config":                          cluster,
-		"echo 'ECS_CLUSTER=arn:aws:ecs:us-east-1:123456789012:cluster/main' >f": cluster,
-		"[settings.ecs]\r\ncluster = \"main\"\r\n":                              cluster,
-		"<powershell>Initialize-ECSAgent -Cluster 'main'</powershell>":          cluster,
-		"echo ECS_CLUSTER=elsewhere":                                            "",
-		"#!/bin/bash":                                                           "default",
+		"echo ECS_CLUSTER=main >> /etc/ecs/ecs.config":                                            cluster,
+		"echo 'ECS_CLUSTER=arn:aws:ecs:us-east-1:123456789012:cluster/main' >/etc/ecs/ecs.config": cluster,
+		"[settings.ecs]\r\ncluster = \"main\"\r\n":                                                cluster,
+		"<powershell>Initialize-ECSAgent -Cluster 'main'</powershell>":                            cluster,
+		"echo ECS_CLUSTER=elsewhere >> /etc/ecs/ecs.config":                                       "",
+		"#!/bin/bash": "default",
 	} {
 		a := newAccount(t)
 		a.template("pool", userData)
@@ -40,7 +40,7 @@ func TestHostsJoinTheClusterInTheirUserData(t *testing.T) {
 func TestFilteringHosts(t *testing.T) {
 	a := newAccount(t)
 	a.SetImage("ami-mute", compute.Image{NeverJoins: true})
-	a.template("pool", "ECS_CLUSTER=main\nECS_INSTANCE_ATTRIBUTES={\\\"stage\\\": \\\"prod\\\"}")
+	a.template("pool", agentConfig(`ECS_INSTANCE_ATTRIBUTES={"stage": "prod"}`))
 	a.group("pool", 2)
 	a.group("mute", 1)
 	a.settle()
@@ -123,7 +123,7 @@ func TestLaunchConfiguration(t *testing.T) {
 	name := new("config")
 	a.ok(a.as.CreateLaunchConfiguration(t.Context(), &autoscaling.CreateLaunchConfigurationInput{
 		LaunchConfigurationName: name, ImageId: new("ami-old"), InstanceType: new("t3.micro"),
-		UserData: new(base64.StdEncoding.EncodeToString([]byte("ECS_CLUSTER=main"))),
+		UserData: new(base64.StdEncoding.EncodeToString([]byte(agentConfig("")))),
 	}))
 	a.group("pool", 1, func(in *groupInput) { in.LaunchTemplate, in.LaunchConfigurationName = nil, name })
 	a.settle()

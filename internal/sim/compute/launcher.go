@@ -61,7 +61,7 @@ func (l *launcher) launch() (*task, blockage) {
 
 func (l *launcher) placer(within *group) *placer {
 	if l.placers[within] == nil {
-		l.placers[within] = l.cluster.newPlacer(l.order, within, l.siblings)
+		l.placers[within] = l.cluster.placerFor(l.order, within, l.siblings)
 	}
 	return l.placers[within]
 }
@@ -71,18 +71,16 @@ func (cl *cluster) placeWaiting() {
 	type kind struct {
 		rules      *placement
 		definition *definition
-		provider   *provider
 	}
-	placers := map[kind]*placer{}
+	kinds, placers := map[*provider]kind{}, map[*provider]*placer{}
 	for _, t := range cl.waiting {
 		if t.cur.last != statusProvisioning {
 			continue
 		}
-		k := kind{t.rules, t.definition, t.provider}
-		if placers[k] == nil {
-			placers[k] = cl.newPlacer(t.order, t.provider.group, cl.siblings(t.order))
+		if k := (kind{t.rules, t.definition}); kinds[t.provider] != k {
+			kinds[t.provider], placers[t.provider] = k, cl.placerFor(t.order, t.provider.group, cl.siblings(t.order))
 		}
-		placers[k].place(func() *task { return t })
+		placers[t.provider].place(func() *task { return t })
 	}
 	cl.waiting = filtered(cl.waiting, func(t *task) bool { return t.cur.last == statusProvisioning })
 }

@@ -8,6 +8,8 @@ import (
 // levers are the troubles that a test has asked for. Most are keyed by name, and
 // may be set before the thing exists, so that a template can pick them.
 type levers struct {
+	launchHooksCompleted bool
+
 	images          map[string]Image
 	families        map[string]Family
 	provisioning    map[string]time.Duration
@@ -15,12 +17,17 @@ type levers struct {
 	busyUntil       map[string]time.Time
 	stuckProtection map[string]bool
 	objects         map[string]string
+	exhausted       map[string]bool
+	failedUntil     map[string]time.Time
+	// duds is how many of the next hosts never join.
+	duds int
 }
 
 func newLevers() levers {
 	return levers{
-		map[string]Image{}, map[string]Family{}, map[string]time.Duration{}, map[string]string{},
-		map[string]time.Time{}, map[string]bool{}, map[string]string{},
+		images: map[string]Image{}, families: map[string]Family{}, provisioning: map[string]time.Duration{},
+		updateFailures: map[string]string{}, busyUntil: map[string]time.Time{}, stuckProtection: map[string]bool{},
+		objects: map[string]string{}, exhausted: map[string]bool{}, failedUntil: map[string]time.Time{},
 	}
 }
 
@@ -32,6 +39,8 @@ type Image struct {
 	LaunchError string
 	// DaemonFails makes daemon tasks fail to start on its hosts.
 	DaemonFails bool
+	// TasksCrashAfter, if set, makes every task on its hosts exit this long after it has started, daemons too.
+	TasksCrashAfter time.Duration
 	// JoinsWhileWarm lets its hosts register from a running warm pool, as an agent does without ECS_WARM_POOLS_CHECK.
 	JoinsWhileWarm bool
 }
@@ -39,9 +48,16 @@ type Image struct {
 // SetImage sets how instances of an image id behave from now on.
 func (w *World) SetImage(id string, image Image) { w.levers.images[id] = image }
 
+// SpoilNextHosts keeps the next n instances that start for service, in any group, from ever registering with ECS.
+// It replaces any count that is left from an earlier call.
+func (w *World) SpoilNextHosts(n int) { w.levers.duds = n }
+
+// ExhaustCapacity makes every launch of an instance type fail from now on. A mixed group turns to its other types.
+func (w *World) ExhaustCapacity(instanceType string) { w.levers.exhausted[instanceType] = true }
+
 // Family says how the tasks of a task definition behave.
 type Family struct {
-	// StartTime and StopTime, if set, replace those of Latencies.
+	// StartTime and StopTime, if set, replace those of Latencies, and StopTime any stop timeout.
 	StartTime, StopTime time.Duration
 	// RunTime, if set, is how long a task runs before it exits by itself.
 	RunTime time.Duration
@@ -111,8 +127,8 @@ func (w *World) InterruptSpot(instanceID string) error {
 		return fmt.Errorf("%s is not a running instance", instanceID)
 	}
 	if in.host != nil && in.host.registered() && in.spotDraining() {
-		in.host.setStatus(statusDraining)
+		in.host.drain(actor{name: Spot})
 	}
-	w.after(2*time.Minute, func() { in.powerOff(termination{"its Spot capacity was reclaimed", actor{name: "Spot"}}) })
+	w.after(2*time.Minute, func() { in.powerOff(termination{"its Spot capacity was reclaimed", actor{name: Spot}}) })
 	return nil
 }

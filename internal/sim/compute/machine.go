@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"path"
 	"regexp"
 	"slices"
@@ -9,12 +10,16 @@ import (
 
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"cfn-ecs-capacity/internal/cfn/ami"
 )
 
 // machine is an instance type. One with no vCPUs does not exist.
 type machine struct {
 	name, architecture              string
 	vcpus, memory, gpus, interfaces int
+	// registers is set where a snapshot has a host of this type.
+	registers *resources
 }
 
 var machineName = regexp.MustCompile(`^([a-z]+)\d+([a-z-]*)\.(nano|micro|small|medium|large|(\d{0,2})xlarge|metal[\w-]*)$`)
@@ -22,7 +27,7 @@ var machineName = regexp.MustCompile(`^([a-z]+)\d+([a-z-]*)\.(nano|micro|small|m
 // machineNamed works a type's size out from its name (Amazon EC2 Instance Types guide, "Instance type naming conventions").
 // The result is an estimate, modelled on the common sizes of the t3, m5, c5, r5 and g4dn families.
 func machineNamed(name string) machine {
-	m := machine{name: name, architecture: "x86_64"}
+	m := machine{name: name, architecture: ami.X86}
 	parts := machineName.FindStringSubmatch(name)
 	if parts == nil {
 		return m
@@ -44,10 +49,13 @@ func machineNamed(name string) machine {
 		m.interfaces = 3
 	}
 	if strings.HasPrefix(options, "g") || series == "a" {
-		m.architecture = "arm64"
+		m.architecture = ami.Arm
 	}
 	return m
 }
+
+// IsInstanceType reports whether the simulator can launch an instance type of this name.
+func IsInstanceType(name string) bool { return machineNamed(name).vcpus > 0 }
 
 func vcpusOf(size, multiple string) int {
 	switch n, _ := strconv.Atoi(multiple); {
@@ -79,7 +87,7 @@ func interfacesOf(vcpus int) int {
 func catalogue() []machine {
 	var machines []machine
 	for _, size := range []string{"large", "xlarge", "2xlarge", "4xlarge", "8xlarge", "12xlarge", "16xlarge"} {
-		for _, family := range []string{"c6i", "m5", "m6i", "r6i", "g4dn", "g5"} {
+		for _, family := range []string{"c6i", "m5", "m6i", "r6i", "g4dn", "g5", "c6g", "m6g", "r6g"} {
 			if size != "large" || family[0] != 'g' {
 				machines = append(machines, machineNamed(family+"."+size))
 			}
@@ -88,8 +96,19 @@ func catalogue() []machine {
 	return machines
 }
 
-// machineFor picks the smallest type with the vCPUs, memory and accelerators asked for, among the allowed names.
-func machineFor(want *astypes.InstanceRequirements) machine {
+// machineFor picks the smallest type with the vCPUs, memory and accelerators asked for, among the allowed names and for
+// the image's architecture. Where that is not known, it is Arm only if nothing else is allowed.
+func machineFor(want *astypes.InstanceRequirements, architecture string) machine {
+	if architecture == "" && slices.Equal(want.CpuManufacturers, []astypes.CpuManufacturer{astypes.CpuManufacturerAmazonWebServices}) {
+		architecture = ami.Arm
+	}
+	if architecture == "" {
+		return cmp.Or(smallestFor(want, ami.X86), smallestFor(want, ami.Arm))
+	}
+	return smallestFor(want, architecture)
+}
+
+func smallestFor(want *astypes.InstanceRequirements, architecture string) machine {
 	vcpus, memory := valueOr(want.VCpuCount, astypes.VCpuCountRequest{}), valueOr(want.MemoryMiB, astypes.MemoryMiBRequest{})
 	gpus := valueOr(want.AcceleratorCount, astypes.AcceleratorCountRequest{})
 	if len(want.AcceleratorTypes)+len(want.AcceleratorManufacturers) > 0 && gpus.Min == nil {
@@ -103,7 +122,7 @@ func machineFor(want *astypes.InstanceRequirements) machine {
 			matched, err := path.Match(pattern, m.name)
 			return matched && err == nil
 		}
-		if inRange(m.vcpus, vcpus.Min, vcpus.Max) && inRange(m.memory, memory.Min, memory.Max) && inRange(m.gpus, gpus.Min, gpus.Max) &&
+		if m.architecture == architecture && inRange(m.vcpus, vcpus.Min, vcpus.Max) && inRange(m.memory, memory.Min, memory.Max) && inRange(m.gpus, gpus.Min, gpus.Max) &&
 			(len(want.AllowedInstanceTypes) == 0 || slices.ContainsFunc(want.AllowedInstanceTypes, named)) &&
 			!slices.ContainsFunc(want.ExcludedInstanceTypes, named) {
 			return m
@@ -115,6 +134,9 @@ func machineFor(want *astypes.InstanceRequirements) machine {
 // offers is what a host of this type registers: less memory than it has (ECS Developer Guide, "Reserving
 // Amazon ECS Linux container instance memory"), one network interface fewer, and the agent's reserved ports.
 func (m machine) offers() resources {
+	if m.registers != nil {
+		return *m.registers
+	}
 	return resources{
 		cpu: m.vcpus * 1024, memory: m.memory * 15 / 16, gpus: m.gpus, interfaces: m.interfaces - 1,
 		ports: []port{{number: 22}, {number: 2375}, {number: 2376}, {number: 51678}, {number: 51679}},

@@ -66,9 +66,9 @@ func (in *instance) checkManagedDrain() {
 	}
 	h := in.host
 	if h != nil && h.registered() {
-		h.setStatus(statusDraining)
+		h.drain(in.ending.by)
 	}
-	if h == nil || h.unstopped == 0 {
+	if h == nil && !in.w.gw.Quirk(QuirkHookHoldsUnregistered) || h != nil && h.unstopped == 0 {
 		in.w.after(in.w.lat.Scheduler, func() { in.completeHook(managedHook, resultContinue) })
 	}
 }
@@ -131,7 +131,11 @@ func (p *provider) evaluate() {
 		return
 	}
 	if target, from := p.decide(cl); target != p.group.cur.desired() && !from.After(p.w.now()) {
-		p.group.setDesired(target, actor{name: "ECS managed scaling"})
+		if err := p.group.requestDesired(target, actor{name: "ECS managed scaling"}); err != nil {
+			p.group.startActivity("Changing the desired capacity", "a target tracking alarm was in breach").
+				finish(astypes.ScalingActivityStatusCodeFailed, messageOf(err))
+			return
+		}
 	}
 	p.manage()
 }
@@ -142,6 +146,9 @@ func (p *provider) evaluate() {
 func (p *provider) decide(cl *cluster) (target int, from time.Time) {
 	g, s := p.group, &p.scaler
 	running, needed, warmAt := p.measure(cl)
+	if g.scalingAtRest(running, needed) {
+		needed = running
+	}
 	mark := func(since *time.Time, breached bool) {
 		if !breached {
 			*since = time.Time{}

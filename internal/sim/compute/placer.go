@@ -25,6 +25,13 @@ type placer struct {
 	// spread counts the sibling tasks at each value of each rule's attribute.
 	spread  map[spreadKey]*int
 	blocked blockage
+
+	// candidates includes the hosts that are in no heap, and occupied has those with siblings.
+	candidates map[*host]*candidate
+	occupied   []*candidate
+	// shared is nil outside a pass. seen is how many of its filled hosts have been ranked again.
+	shared *sharedPlacers
+	seen   int
 }
 
 type spreadKey struct {
@@ -35,52 +42,60 @@ type spreadKey struct {
 type candidate struct {
 	*host
 	position, siblings int
+	// These are as of the last ranking, since a heap can be mended for only one change at a time.
+	freeCPU, freeMemory, placed int
+	// index is -1 once the host is known to admit no more.
+	heap  *hostHeap
+	index int
 }
 
 type hostHeap struct {
 	placer *placer
 	// counts points, for each rule that spreads by attribute, at the count that these hosts share.
 	counts []*int
-	hosts  []candidate
+	hosts  []*candidate
 }
 
-func (h *hostHeap) Len() int      { return len(h.hosts) }
-func (h *hostHeap) Swap(i, j int) { h.hosts[i], h.hosts[j] = h.hosts[j], h.hosts[i] }
+func (h *hostHeap) Len() int { return len(h.hosts) }
 
-func (h *hostHeap) Less(i, j int) bool { return h.placer.compare(h, h.hosts[i], h, h.hosts[j]) < 0 }
+func (h *hostHeap) Swap(i, j int) {
+	h.hosts[i], h.hosts[j] = h.hosts[j], h.hosts[i]
+	h.hosts[i].index, h.hosts[j].index = i, j
+}
+
+func (h *hostHeap) Less(i, j int) bool { return h.placer.compare(h.hosts[i], h.hosts[j]) < 0 }
 
 func (h *hostHeap) Push(x any) {
-	c, _ := x.(candidate)
-	h.hosts = append(h.hosts, c)
+	c, _ := x.(*candidate)
+	c.index, h.hosts = len(h.hosts), append(h.hosts, c)
 }
 
 func (h *hostHeap) Pop() any {
 	last := h.hosts[len(h.hosts)-1]
-	h.hosts = h.hosts[:len(h.hosts)-1]
+	last.index, h.hosts = -1, h.hosts[:len(h.hosts)-1]
 	return last
 }
 
 // newPlacer considers the ACTIVE hosts of a group, or with nil of the whole cluster. With no strategy, tasks
 // spread over zones (ECS Developer Guide, "How Amazon ECS places tasks on container instances").
-func (cl *cluster) newPlacer(o order, within *group, siblings []*task) *placer {
-	p := &placer{order: o, rules: o.rules.strategies, spread: map[spreadKey]*int{}}
+func (cl *cluster) newPlacer(o order, within *group) *placer {
+	p := &placer{order: o, rules: o.rules.strategies, spread: map[spreadKey]*int{}, candidates: map[*host]*candidate{}, shared: cl.shared}
+	if cl.shared != nil {
+		p.seen = len(cl.shared.filled)
+	}
 	if len(p.rules) == 0 {
 		p.rules = []ecstypes.PlacementStrategy{{Type: ecstypes.PlacementStrategyTypeSpread, Field: new(zoneField)}}
-	}
-	onHost := map[*host]int{}
-	for _, t := range siblings {
-		onHost[t.cur.host]++
 	}
 	heaps := map[string]*hostHeap{}
 	for i, h := range cl.registered {
 		if h.cur.status != statusActive || within != nil && h.instance.group != within {
 			continue
 		}
-		c := candidate{h, i, onHost[h]}
-		shared := p.heapFor(h, heaps)
-		shared.count(c.siblings)
-		if p.admits(c) {
-			shared.hosts = append(shared.hosts, c)
+		c := &candidate{host: h, position: i, heap: p.heapFor(h, heaps), index: -1}
+		c.measure()
+		p.candidates[h] = c
+		if o.rules.distinct || p.admits(c) { // Without the siblings, a miss under distinctInstance would get the wrong reason.
+			c.heap.Push(c)
 		}
 	}
 	for _, h := range p.heaps {
@@ -118,7 +133,7 @@ func (h *hostHeap) count(tasks int) {
 }
 
 // admits reports whether one more task fits, and remembers the nearest miss.
-func (p *placer) admits(c candidate) bool {
+func (p *placer) admits(c *candidate) bool {
 	o := p.obstacleOn(c.host)
 	if o > notDistinct && p.order.rules.distinct && c.siblings > 0 {
 		o = notDistinct
@@ -130,7 +145,7 @@ func (p *placer) admits(c candidate) bool {
 }
 
 func (o order) suits(h *host) bool {
-	return satisfies(h, o.definition.constraints) && satisfies(h, o.rules.memberOf)
+	return h.instance.runs(o.definition.spec.RuntimePlatform) && satisfies(h, o.definition.constraints) && satisfies(h, o.rules.memberOf)
 }
 
 func (o order) obstacleOn(h *host) obstacle {
@@ -144,31 +159,32 @@ func (o order) obstacleOn(h *host) obstacle {
 }
 
 // compare orders hosts by each rule in turn, then by their count of siblings, then by age.
-func (p *placer) compare(heapA *hostHeap, a candidate, heapB *hostHeap, b candidate) int {
+func (p *placer) compare(a, b *candidate) int {
 	for i := range p.rules {
-		if c := cmp.Compare(p.rank(i, heapA, a), p.rank(i, heapB, b)); c != 0 {
+		if c := cmp.Compare(p.rank(i, a), p.rank(i, b)); c != 0 {
 			return c
 		}
 	}
 	return cmp.Or(cmp.Compare(a.siblings, b.siblings), cmp.Compare(a.position, b.position))
 }
 
-func (p *placer) rank(rule int, h *hostHeap, c candidate) int {
+func (p *placer) rank(rule int, c *candidate) int {
 	switch field := str(p.rules[rule].Field); {
-	case h.counts[rule] != nil:
-		return *h.counts[rule]
+	case c.heap.counts[rule] != nil:
+		return *c.heap.counts[rule]
 	case field == "CPU":
-		return c.size.cpu - c.cur.used.cpu
+		return c.freeCPU
 	case field == "MEMORY":
-		return c.size.memory - c.cur.used.memory
+		return c.freeMemory
 	case field == "":
-		return int(scramble(uint64(c.position<<20+len(c.tasks)+1)) >> 40)
+		return int(scramble(uint64(c.position<<20+c.placed+1)) >> 40)
 	}
 	return c.siblings
 }
 
 // place starts the task that newTask returns on the best host, or reports that there is none.
 func (p *placer) place(newTask func() *task) *task {
+	p.catchUp()
 	p.heaps = slices.DeleteFunc(p.heaps, func(h *hostHeap) bool {
 		// Another placer may have filled a host since this one ranked it.
 		for h.Len() > 0 && !p.admits(h.hosts[0]) {
@@ -179,11 +195,12 @@ func (p *placer) place(newTask func() *task) *task {
 	if len(p.heaps) == 0 {
 		return nil
 	}
-	best := slices.MinFunc(p.heaps, func(a, b *hostHeap) int { return p.compare(a, a.hosts[0], b, b.hosts[0]) })
+	best := slices.MinFunc(p.heaps, func(a, b *hostHeap) int { return p.compare(a.hosts[0], b.hosts[0]) }).hosts[0]
 	t := newTask()
-	t.start(best.hosts[0].host)
-	best.hosts[0].siblings++
-	best.count(1)
-	heap.Fix(best, 0)
+	t.start(best.host)
+	p.addSiblings(best, 1)
+	if p.shared != nil {
+		p.shared.filled = append(p.shared.filled, best.host)
+	}
 	return t
 }

@@ -24,8 +24,8 @@ type provider struct {
 	kind      ecstypes.CapacityProviderType
 	// group backs a provider of type EC2_AUTOSCALING, even after the group's deletion.
 	group *group
-	// home is the only cluster of a Managed Instances provider.
-	home           *cluster
+	// cluster is the only cluster of a Managed Instances provider.
+	cluster        *cluster
 	infrastructure *ecstypes.ManagedInstancesProvider
 	scaler         scaler
 }
@@ -92,7 +92,7 @@ func (w *World) findProvider(ref string) *provider {
 func (w *World) handleProviders() {
 	cloud.Handle(w.gw, serviceECS, "CreateCapacityProvider", w.createProvider,
 		"Name", "AutoScalingGroupProvider", "ManagedInstancesProvider", "Cluster", "Tags")
-	cloud.Handle(w.gw, serviceECS, "UpdateCapacityProvider", w.updateProvider, "Name", "AutoScalingGroupProvider")
+	cloud.Handle(w.gw, serviceECS, "UpdateCapacityProvider", w.updateProvider, "Name", "AutoScalingGroupProvider", "Cluster")
 	cloud.Handle(w.gw, serviceECS, "DeleteCapacityProvider", w.deleteProvider, "CapacityProvider", "Cluster")
 	cloud.Handle(w.gw, serviceECS, "DescribeCapacityProviders", w.describeProviders,
 		"CapacityProviders", "Cluster", "Include", "MaxResults", "NextToken")
@@ -136,16 +136,13 @@ func (p *provider) describe(c *cloud.Call, m moment, withTags bool) *ecstypes.Ca
 	out := &ecstypes.CapacityProvider{
 		Name: &p.name, CapacityProviderArn: &p.arn, Type: p.kind, Status: state.status,
 		UpdateStatus: state.updateStatus, UpdateStatusReason: optional(state.reason),
-		ManagedInstancesProvider: p.infrastructure,
+		ManagedInstancesProvider: p.infrastructure, Tags: []ecstypes.Tag{},
 	}
-	if p.home != nil {
-		out.Cluster = &p.home.name
+	if p.cluster != nil {
+		out.Cluster = &p.cluster.name
 	}
 	if p.group != nil {
-		out.AutoScalingGroupProvider = &ecstypes.AutoScalingGroupProvider{
-			AutoScalingGroupArn: &p.group.arn, ManagedScaling: &state.scaling,
-			ManagedTerminationProtection: state.protection, ManagedDraining: state.draining,
-		}
+		out.AutoScalingGroupProvider = state.describe(p.group)
 	}
 	if withTags {
 		out.Tags = shuffled(p.w, c, listed(state.tags))

@@ -45,6 +45,12 @@ func (s providerSettings) wants(attachmentKind string) bool {
 	return s.drains()
 }
 
+func (s providerSettings) describe(g *group) *ecstypes.AutoScalingGroupProvider {
+	return &ecstypes.AutoScalingGroupProvider{
+		AutoScalingGroupArn: &g.arn, ManagedScaling: &s.scaling, ManagedTerminationProtection: s.protection, ManagedDraining: s.draining,
+	}
+}
+
 // merged keeps each setting that a change leaves out (aws/aws-emulator-evaluation-suite,
 // ecs/capacity_provider_update_changes_managed_scaling). Members left out inside
 // managedScaling are assumed to return to their defaults.

@@ -22,7 +22,8 @@ func (w *World) createProvider(c *cloud.Call, in *ecs.CreateCapacityProviderInpu
 	name := str(in.Name)
 	if !validECSName(name) || reservedPrefix.MatchString(name) {
 		return nil, clientError("The specified capacity provider name is invalid. Up to 255 characters are allowed, including letters " +
-			`(upper and lowercase), numbers, underscores, and hyphens. The name cannot be prefixed with "aws", "ecs", or "fargate".`)
+			`(upper and lowercase), numbers, underscores, and hyphens. The name cannot be prefixed with "aws", "ecs", or "fargate". ` +
+			"Specify a valid name and try again.")
 	}
 	if p := w.findProvider(name); p != nil && !p.inactive() { // hashicorp/terraform-provider-aws#14393
 		return nil, clientError("The specified capacity provider already exists. To change the configuration of an " +
@@ -31,7 +32,7 @@ func (w *World) createProvider(c *cloud.Call, in *ecs.CreateCapacityProviderInpu
 	if (in.AutoScalingGroupProvider == nil) == (in.ManagedInstancesProvider == nil) {
 		return nil, clientError("Specify exactly one of autoScalingGroupProvider and managedInstancesProvider.")
 	}
-	if err := checkNewECSTags(c, in.Tags); err != nil {
+	if err := cmp.Or(w.checkClusterGiven(in.Cluster), checkNewECSTags(c, in.Tags)); err != nil {
 		return nil, err
 	}
 	create := w.createGroupProvider
@@ -44,6 +45,19 @@ func (w *World) createProvider(c *cloud.Call, in *ecs.CreateCapacityProviderInpu
 	}
 	p.cur.tags = in.Tags
 	return &ecs.CreateCapacityProviderOutput{CapacityProvider: p.describe(c, w.present(), true)}, nil
+}
+
+// checkClusterGiven wants the cluster to exist even where it plays no part (ecs/capacity_provider_ops_on_missing_cluster_not_found).
+func (w *World) checkClusterGiven(ref *string) (err error) {
+	if ref != nil {
+		_, err = w.findCluster(ref)
+	}
+	return err
+}
+
+// errReservedProvider is from ecs/capacity_provider_reserved_name_update_and_delete_rejected.
+func errReservedProvider() error {
+	return clientError("The specified capacity provider is reserved and cannot be modified by this operation. Specify a valid name or ARN and try again.")
 }
 
 func (w *World) createGroupProvider(c *cloud.Call, in *ecs.CreateCapacityProviderInput) (*provider, error) {
@@ -93,7 +107,7 @@ func (w *World) createManagedInstancesProvider(_ *cloud.Call, in *ecs.CreateCapa
 		return nil, err
 	}
 	p := w.newProvider(*in.Name, ecstypes.CapacityProviderTypeManagedInstances)
-	p.home = cl
+	p.cluster = cl
 	p.infrastructure = &ecstypes.ManagedInstancesProvider{
 		InfrastructureRoleArn:  in.ManagedInstancesProvider.InfrastructureRoleArn,
 		InstanceLaunchTemplate: in.ManagedInstancesProvider.InstanceLaunchTemplate,
@@ -118,11 +132,16 @@ func (p *provider) provision(d time.Duration) {
 
 // updateProvider is asynchronous, shows the old values meanwhile, and makes the provider's clusters busy (ECS Developer
 // Guide, "Configuring Amazon ECS capacity providers to safely shut down instances"). That a busy cluster refuses it is assumed.
+// Its own reply has the new values (ecs/concurrent_capacity_provider_update_contention).
 func (w *World) updateProvider(c *cloud.Call, in *ecs.UpdateCapacityProviderInput) (*ecs.UpdateCapacityProviderOutput, error) {
 	p := w.findProvider(str(in.Name))
-	switch {
+	switch err := w.checkClusterGiven(in.Cluster); {
+	case err != nil:
+		return nil, err
 	case p == nil || p.inactive():
 		return nil, clientError(unknownProvider)
+	case p.launchType() == ecstypes.LaunchTypeFargate:
+		return nil, errReservedProvider()
 	case p.group == nil || in.AutoScalingGroupProvider == nil:
 		return nil, clientError("Only the autoScalingGroupProvider of a group-backed capacity provider can be updated.")
 	case p.cur.status != ecstypes.CapacityProviderStatusActive:
@@ -141,7 +160,9 @@ func (w *World) updateProvider(c *cloud.Call, in *ecs.UpdateCapacityProviderInpu
 		cl.startUpdate(max(w.lat.ClusterBusy, 2*w.lat.ProviderUpdate))
 	}
 	w.after(w.lat.ProviderUpdate, func() { p.finishUpdate(settings) })
-	return &ecs.UpdateCapacityProviderOutput{CapacityProvider: p.describe(c, w.present(), false)}, nil
+	reply := p.describe(c, w.present(), false)
+	reply.AutoScalingGroupProvider = settings.describe(p.group)
+	return &ecs.UpdateCapacityProviderOutput{CapacityProvider: reply}, nil
 }
 
 func (p *provider) finishUpdate(settings providerSettings) {
@@ -166,11 +187,11 @@ func (p *provider) finishUpdate(settings providerSettings) {
 // only updateStatus tells (hashicorp/terraform-provider-aws#48156).
 func (w *World) deleteProvider(c *cloud.Call, in *ecs.DeleteCapacityProviderInput) (*ecs.DeleteCapacityProviderOutput, error) {
 	p := w.findProvider(str(in.CapacityProvider))
-	if p == nil {
-		return nil, clientError(unknownProvider)
+	if p == nil { // ecs/capacity_provider_delete_nonexistent_fails
+		return nil, clientError("Failed to get info for provided CapacityProvider")
 	}
 	if p.launchType() == ecstypes.LaunchTypeFargate {
-		return nil, invalidParameter("The FARGATE and FARGATE_SPOT capacity providers are reserved and cannot be deleted.")
+		return nil, errReservedProvider()
 	}
 	state := p.edit(w)
 	switch holders := p.holders(); {
@@ -209,8 +230,8 @@ func (p *provider) finishDelete() {
 	state := p.edit(w)
 	state.status, state.updateStatus = ecstypes.CapacityProviderStatusInactive, ecstypes.CapacityProviderUpdateStatusDeleteComplete
 	state.deletedAt = w.now()
-	if p.home != nil {
-		p.home.edit(w).providers = filtered(p.home.cur.providers, func(other *provider) bool { return other != p })
+	if p.cluster != nil {
+		p.cluster.edit(w).providers = filtered(p.cluster.cur.providers, func(other *provider) bool { return other != p })
 	}
 	p.syncGroup()
 	if p.group != nil && w.gw.Quirk(QuirkManagedTagRemoved) {

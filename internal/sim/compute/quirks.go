@@ -11,6 +11,7 @@ const (
 	QuirkDetachingBlocksDelete        = "detaching-blocks-provider-delete"
 	QuirkUnprotectedGroupAccepted     = "unprotected-group-accepted"
 	QuirkHookLastsWithProvider        = "draining-hook-lasts-with-provider"
+	QuirkHookHoldsUnregistered        = "draining-hook-holds-unregistered-hosts"
 	QuirkManagedTagStaysPut           = "managed-tag-does-not-propagate"
 	QuirkManagedTagRemoved            = "managed-tag-removed"
 	QuirkEarlyHostsNamed              = "early-hosts-name-provider"
@@ -34,6 +35,8 @@ const (
 	QuirkReplacementsRoam             = "replacements-leave-their-provider"
 	QuirkDrainIgnoresProtection       = "drain-ignores-task-protection"
 	QuirkLaunchTypeTasksCounted       = "launch-type-tasks-counted"
+	QuirkTasksDeletedAtOnce           = "tasks-deleted-at-once"
+	QuirkMissingTasksLoseCluster      = "missing-tasks-lose-cluster"
 	QuirkDeleteStatusText             = "group-delete-status-text"
 	QuirkForceDeleteRunsHooks         = "force-delete-runs-hooks"
 	QuirkPartialProtection            = "protection-batch-partly-applied"
@@ -50,6 +53,7 @@ func defineQuirks(g *cloud.Gateway) {
 		{QuirkDetachingBlocksDelete, "Deleting a capacity provider fails until its removal from a cluster has finished."},
 		{QuirkUnprotectedGroupAccepted, "Managed termination protection is accepted on a group that does not protect new instances."},
 		{QuirkHookLastsWithProvider, "Managed draining works for the provider's whole life, not only while it is in a cluster."},
+		{QuirkHookHoldsUnregistered, "An instance that never joined a cluster waits out the heartbeat of the managed draining hook."},
 		{QuirkManagedTagStaysPut, "ECS writes a group's AmazonECSManaged tag without PropagateAtLaunch."},
 		{QuirkManagedTagRemoved, "Deleting a capacity provider removes its group's AmazonECSManaged tag."},
 		{QuirkEarlyHostsNamed, "Container instances that registered before their capacity provider existed show its name."},
@@ -73,6 +77,8 @@ func defineQuirks(g *cloud.Gateway) {
 		{QuirkReplacementsRoam, "A drained task is replaced on any host of the cluster when its own provider has no room."},
 		{QuirkDrainIgnoresProtection, "Draining stops protected tasks too."},
 		{QuirkLaunchTypeTasksCounted, "Launch-type tasks show their host's capacity provider, and managed scaling counts them."},
+		{QuirkTasksDeletedAtOnce, "A task's lastStatus reads DELETED as soon as it has stopped, instead of a minute later."},
+		{QuirkMissingTasksLoseCluster, "The ARN of a task that a read does not find is reported without its cluster."},
 		{QuirkDeleteStatusText, "A group that is being deleted has the status \"Deleting\" instead of \"Delete in progress\"."},
 		{QuirkForceDeleteRunsHooks, "Instances of a force-deleted group wait out their terminating hooks."},
 		{QuirkPartialProtection, "A SetInstanceProtection call that fails has changed the instances before the one at fault."},

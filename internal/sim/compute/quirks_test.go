@@ -35,6 +35,14 @@ var providerProbes = map[string]func(*account) bool{
 		a.group("bare", 0, unprotected)
 		return a.provider("bare", true) == nil
 	},
+	compute.QuirkHookHoldsUnregistered: func(a *account) bool {
+		a.SpoilNextHosts(1)
+		for range 2 {
+			require.NoError(a.t, a.terminate(a.Hosts("pool")[0].InstanceID, false))
+			a.settle()
+		}
+		return len(a.Hosts("pool")) > 1
+	},
 	compute.QuirkManagedTagStaysPut: func(a *account) bool {
 		_, tagged := a.Hosts("pool")[0].Tags["AmazonECSManaged"]
 		return !tagged

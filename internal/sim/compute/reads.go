@@ -21,10 +21,14 @@ type revision[S any] struct {
 	until time.Time
 }
 
-func track[S any](w *World, state S) tracked[S] { return tracked[S]{cur: state, born: w.now()} }
+func track[S any](w *World, state S) tracked[S] {
+	w.announceChange()
+	return tracked[S]{cur: state, born: w.now()}
+}
 
 // edit returns the state for changing, having remembered it as it was.
 func (t *tracked[S]) edit(w *World) *S {
+	w.announceChange()
 	now := w.now()
 	if now.Equal(t.born) || len(t.past) > 0 && t.past[len(t.past)-1].until.Equal(now) {
 		return &t.cur
@@ -119,7 +123,7 @@ func (p paging) bounds(c *cloud.Call) (start, size int, err error) {
 		return 0, size, nil
 	}
 	if start, err = strconv.Atoi(*p.token); err != nil || start < 0 {
-		return 0, 0, badParameter(c, "The token '%s' is invalid.", *p.token)
+		return 0, 0, badToken(c, *p.token)
 	}
 	return start, size, nil
 }

@@ -2,12 +2,9 @@ package compute
 
 import (
 	"cmp"
-	"encoding/base64"
-	"encoding/json"
 	"errors"
-	"regexp"
+	"fmt"
 	"strconv"
-	"strings"
 
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
@@ -25,11 +22,13 @@ type recipe struct {
 	spot    bool
 	agent   agentSettings
 	tags    map[string]string
+	// spotPrice and profile are those of a launch configuration.
+	spotPrice, profile *string
 }
 
 // recipe returns what the group would launch now, beside a number of other instances.
 func (g *group) recipe(others int) (recipe, error) {
-	spec := &g.cur.spec
+	spec := g.launchSpec()
 	switch {
 	case spec.MixedInstancesPolicy != nil:
 		return g.w.mixedRecipe(spec.MixedInstancesPolicy, others)
@@ -48,7 +47,7 @@ func (w *World) templateRecipe(ref *astypes.LaunchTemplateSpecification) (recipe
 	r := recipe{
 		template: &astypes.LaunchTemplateSpecification{LaunchTemplateId: &t.id, LaunchTemplateName: &t.name, Version: &number},
 		source:   t.name + ":" + number, image: str(data.ImageId), agent: version.agent, spot: data.InstanceMarketOptions != nil,
-		machine: machineNamed(cmp.Or(string(data.InstanceType), "m5.large")),
+		machine: w.machineOf(cmp.Or(string(data.InstanceType), "m5.large")),
 		tags:    map[string]string{"aws:ec2launchtemplate:id": t.id, "aws:ec2launchtemplate:version": number},
 	}
 	for _, specification := range data.TagSpecifications {
@@ -66,20 +65,42 @@ func (w *World) mixedRecipe(policy *astypes.MixedInstancesPolicy, others int) (r
 	above := others + 1 - int(*policy.InstancesDistribution.OnDemandBaseCapacity)
 	percent := int(*policy.InstancesDistribution.OnDemandPercentageAboveBaseCapacity)
 	spot := above > 0 && ceilDiv(above*percent, 100) == ceilDiv((above-1)*percent, 100)
-	var override astypes.LaunchTemplateOverrides
-	if overrides := policy.LaunchTemplate.Overrides; len(overrides) > 0 && spot {
-		override = overrides[others%len(overrides)]
-	} else if len(overrides) > 0 {
-		override = overrides[0]
+	choices, err := w.choices(policy.LaunchTemplate)
+	if err != nil {
+		return recipe{}, err
 	}
-	r, err := w.templateRecipe(cmp.Or(override.LaunchTemplateSpecification, policy.LaunchTemplate.LaunchTemplateSpecification))
-	r.spot, r.image = spot, valueOr(override.ImageId, r.image)
-	if override.InstanceType != nil {
-		r.machine = machineNamed(*override.InstanceType)
-	} else if override.InstanceRequirements != nil {
-		r.machine = machineFor(override.InstanceRequirements)
+	r := choices[0]
+	if spot {
+		r = choices[others%len(choices)]
 	}
-	return r, err
+	r.spot = spot
+	return r, nil
+}
+
+// choices leaves out the overrides that have no capacity or do not suit their image, unless that is all of them
+// (Auto Scaling User Guide, "Allocation strategies for multiple instance types").
+func (w *World) choices(source *astypes.LaunchTemplate) ([]recipe, error) {
+	overrides := source.Overrides
+	if len(overrides) == 0 {
+		overrides = []astypes.LaunchTemplateOverrides{{}}
+	}
+	var all []recipe
+	for _, o := range overrides {
+		r, err := w.templateRecipe(cmp.Or(o.LaunchTemplateSpecification, source.LaunchTemplateSpecification))
+		if err != nil {
+			return nil, err
+		}
+		if r.image = valueOr(o.ImageId, r.image); o.InstanceType != nil {
+			r.machine = w.machineOf(*o.InstanceType)
+		} else if o.InstanceRequirements != nil {
+			r.machine = machineFor(o.InstanceRequirements, w.imageOf(r.image).Architecture)
+		}
+		all = append(all, r)
+	}
+	if left := filtered(all, func(r recipe) bool { return !w.levers.exhausted[r.machine.name] && r.checkArchitecture(w) == nil }); len(left) > 0 {
+		return left, nil
+	}
+	return all, nil
 }
 
 // check returns the reason for which a launch fails, in the words of its activity.
@@ -92,38 +113,8 @@ func (r recipe) check(w *World) error {
 	if r.machine.vcpus == 0 {
 		return errors.New("The requested configuration is currently not supported: no instance type matches it.")
 	}
-	return nil
-}
-
-// agentSettings is what user data tells the ECS agent.
-type agentSettings struct {
-	cluster, system string
-	attributes      map[string]string
-	spotDraining    bool
-}
-
-// The three ways to name a cluster: Amazon Linux's ecs.config, Bottlerocket's TOML, and Initialize-ECSAgent on Windows.
-var (
-	clusterSetting    = regexp.MustCompile(`(?m)(?:\bECS_CLUSTER=|^\s*"?cluster"?\s*=\s*|\s-Cluster\s+)["'\\]*([\w:/-]+)`)
-	attributesSetting = regexp.MustCompile(`ECS_INSTANCE_ATTRIBUTES=["']?(\{[^}]*\})`)
-	spotSetting       = regexp.MustCompile(`ECS_ENABLE_SPOT_INSTANCE_DRAINING=["']?true|enable-spot-instance-draining\s*=\s*true`)
-)
-
-// parseUserData reads base64 user data without running it. The last setting of the cluster wins, as in the agent's file.
-func parseUserData(encoded *string) (agentSettings, bool) {
-	decoded, err := base64.StdEncoding.DecodeString(str(encoded))
-	text := string(decoded)
-	settings := agentSettings{cluster: defaultCluster, system: "linux", spotDraining: spotSetting.MatchString(text)}
-	for _, match := range clusterSetting.FindAllStringSubmatch(text, -1) {
-		settings.cluster = shortName(match[1])
+	if w.levers.exhausted[r.machine.name] {
+		return fmt.Errorf("We currently do not have sufficient %s capacity in the Availability Zone you requested.", r.machine.name)
 	}
-	if strings.Contains(text, "<powershell>") {
-		settings.system = "windows"
-	}
-	if match := attributesSetting.FindStringSubmatch(text); match != nil {
-		if json.Unmarshal([]byte(strings.ReplaceAll(match[1], `\"`, `"`)), &settings.attributes) != nil {
-			settings.attributes = nil
-		}
-	}
-	return settings, err == nil
+	return r.checkArchitecture(w)
 }

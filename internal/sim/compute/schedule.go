@@ -10,6 +10,7 @@ import (
 	"github.com/robfig/cron/v3"
 
 	"cfn-ecs-capacity/internal/sim/cloud"
+	"cfn-ecs-capacity/internal/sim/limit"
 	"cfn-ecs-capacity/internal/sim/vtime"
 )
 
@@ -56,6 +57,9 @@ func (w *World) putSchedule(_ *cloud.Call, in *autoscaling.PutScheduledUpdateGro
 	if !first.After(w.now()) {
 		return nil, validationError("Given start time is in the past")
 	}
+	if err := exceeded(limit.GroupHosts.Check(int(max(valueOr(in.MinSize, 0), valueOr(in.DesiredCapacity, 0))))); err != nil {
+		return nil, err
+	}
 	g.removeSchedule(name)
 	g.schedules = append(g.schedules, a)
 	a.arm(first)
@@ -86,13 +90,12 @@ func (a *scheduledAction) run() {
 		return
 	}
 	spec := g.cur.spec
-	if err := resize(&spec, a.spec.MinSize, a.spec.MaxSize, a.spec.DesiredCapacity); err != nil {
+	if err := cmp.Or(resize(&spec, a.spec.MinSize, a.spec.MaxSize, a.spec.DesiredCapacity), g.checkLimits(&spec)); err != nil {
 		g.startActivity("Executing scheduled action "+*a.spec.ScheduledActionName, "a scheduled action was due").
 			finish(astypes.ScalingActivityStatusCodeFailed, messageOf(err))
 		return
 	}
-	g.setDesired(int(*spec.DesiredCapacity), actor{name: processSchedule})
-	*g.change() = spec
+	g.setSpec(spec, actor{name: Schedule})
 }
 
 func (g *group) removeSchedule(name string) (found bool) {
@@ -113,7 +116,7 @@ func (w *World) deleteSchedule(_ *cloud.Call, in *autoscaling.DeleteScheduledAct
 		return nil, err
 	}
 	if !g.removeSchedule(str(in.ScheduledActionName)) {
-		return nil, validationError("Scheduled Update Group Action name not found - Scheduled action %s not found", str(in.ScheduledActionName))
+		return nil, validationError("Scheduled action name not found") // autoscaling/delete_scheduled_action_nonexistent_noop
 	}
 	return &autoscaling.DeleteScheduledActionOutput{}, nil
 }

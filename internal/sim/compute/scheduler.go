@@ -23,12 +23,14 @@ func (cl *cluster) schedule() {
 			s.schedule()
 		}
 	}
+	cl.shared = &sharedPlacers{byKind: map[taskKind]*placer{}}
 	cl.placeWaiting()
 	for _, s := range cl.services.all {
 		if !s.daemon {
 			s.schedule()
 		}
 	}
+	cl.shared = nil
 	for _, p := range cl.cur.providers {
 		p.manage()
 	}
@@ -46,7 +48,7 @@ func (s *service) schedule() {
 		s.scheduleDaemons()
 		s.settleRollout()
 	case s.controller == ecstypes.DeploymentControllerTypeEcs:
-		s.cur.deployments[0].converge(s.cur.desired, s.cur.deployments[1:])
+		s.cur.deployments[0].converge(s.cur.desired, s.retirable())
 		s.settleRollout()
 	default:
 		s.scheduleTaskSets()
@@ -113,7 +115,7 @@ func (d *deployment) stopSurplus(tasks []*task, desired int) []*task {
 	for _, running := range []bool{false, true} {
 		for _, t := range slices.Backward(tasks) {
 			if surplus > 0 && t.wanted() && t.cur.healthy() == running && !t.protected() {
-				d.dismiss(t)
+				d.stopTask(t)
 				surplus--
 			}
 		}
@@ -138,12 +140,12 @@ func (d *deployment) stopLeaving(tasks []*task, spare int) (remaining int) {
 			w.stats.TaskMoves++
 			w.stats.MostMoves = max(w.stats.MostMoves, t.moves+1)
 		}
-		d.dismiss(t)
+		d.stopTask(t)
 	}
 	return remaining
 }
 
-func (d *deployment) dismiss(t *task) {
+func (d *deployment) stopTask(t *task) {
 	t.stop(ecstypes.TaskStopCodeServiceSchedulerInitiated, "Scaling activity initiated by (deployment "+d.id+")")
 }
 
@@ -192,7 +194,9 @@ func (s *service) scheduleDaemons() {
 		if occupied[h] || primary.cur.rollout == ecstypes.DeploymentRolloutStateFailed || primary.hostBackoff[h].holds(s.cluster) {
 			continue
 		}
-		if why := o.obstacleOn(h); why == fits {
+		if err := s.cluster.w.checkRoomForTasks(1); err != nil {
+			s.reportLimit(err)
+		} else if why := o.obstacleOn(h); why == fits {
 			s.cluster.newTask(o).start(h)
 		} else {
 			s.reportBlockage(blockage{why, h})
@@ -217,11 +221,11 @@ func (s *service) retireDaemons() map[*host]bool {
 			case !t.wanted():
 			case t.draining():
 				if t.cur.host.replicas == 0 {
-					primary.dismiss(t)
+					primary.stopTask(t)
 				}
 			case outdated && spare > 0:
 				spare--
-				primary.dismiss(t)
+				primary.stopTask(t)
 			}
 		}
 	}
@@ -234,7 +238,7 @@ func (s *service) windDown() {
 	for _, d := range s.cur.deployments {
 		d.setDesired(0)
 		for _, t := range d.tasks {
-			d.dismiss(t)
+			d.stopTask(t)
 		}
 		unstopped += d.unstopped
 	}

@@ -27,18 +27,21 @@ type service struct {
 	firstLaunchType ecstypes.LaunchType
 
 	// tasks holds every task that the service ever had; healthy counts those that run and are to stay.
-	tasks         []*task
-	healthy       int
+	tasks   []*task
+	healthy int
+	// lowest is the least that healthy has been since the counts were reset, and lastExit when a task last exited by itself.
+	lowest        int
+	lastExit      time.Time
 	lastCompleted *deployment
-	// release is the CodeDeploy deployment under way.
-	release *release
+	// codeDeployment is the CodeDeploy deployment under way.
+	codeDeployment *codeDeployment
 	// blocked is the last complaint about placement, which is not repeated.
 	blocked   string
 	deletedAt time.Time
 }
 
 type serviceState struct {
-	blueprint
+	serviceRevision
 	status        string
 	desired       int
 	configuration ecstypes.DeploymentConfiguration
@@ -130,10 +133,12 @@ func (w *World) deleteService(c *cloud.Call, in *ecs.DeleteServiceInput) (*ecs.D
 		return nil, invalidParameter("The service cannot be stopped while it is scaled above 0.")
 	}
 	if s.cur.status == statusActive {
+		s.reserveDesired(0)
+		s.cluster.activeServices--
 		state := s.edit(w)
 		state.status, state.desired, s.deletedAt = statusDraining, 0, w.now()
-		if s.release != nil {
-			s.release.fail("The ECS service was deleted during the deployment.")
+		if s.codeDeployment != nil {
+			s.codeDeployment.fail("The ECS service was deleted during the deployment.")
 		}
 		s.cluster.wake()
 		w.after(w.lat.ServiceDelete, s.cluster.wake)

@@ -18,7 +18,8 @@ func (w *World) createService(c *cloud.Call, in *ecs.CreateServiceInput) (*ecs.C
 	name := str(in.ServiceName)
 	switch old := cl.services.byName[name]; {
 	case !validECSName(name):
-		return nil, invalidParameter("Service name must match ^[a-zA-Z0-9\\-_]{1,255}$, but was: %s", name)
+		// ecs/create_service_invalid_name_characters_rejected
+		return nil, invalidParameter("ServiceName must match ^[a-zA-Z0-9\\-_]{1,255}$, but was %s", name)
 	case old == nil || old.cur.status == statusInactive:
 	case old.cur.status == statusDraining:
 		return nil, invalidParameter("Unable to Start a service that is still Draining.")
@@ -35,16 +36,18 @@ func (w *World) createService(c *cloud.Call, in *ecs.CreateServiceInput) (*ecs.C
 		s.controller = cmp.Or(in.DeploymentController.Type, s.controller)
 	}
 	state, err := s.initialState(in)
-	if err != nil {
+	if err := cmp.Or(err, cl.checkRoomForService()); err != nil {
 		return nil, err
 	}
+	s.reserveDesired(state.desired)
+	cl.activeServices++
 	s.tracked, s.firstLaunchType = track(w, state), state.launchType
 	cl.services.add(name, s)
 	switch s.controller {
 	case ecstypes.DeploymentControllerTypeEcs:
-		s.deploy(state.blueprint)
+		s.deploy(state.serviceRevision)
 	case ecstypes.DeploymentControllerTypeCodeDeploy:
-		s.addTaskSet(state.blueprint, 100).promote()
+		s.addTaskSet(state.serviceRevision, 100).promote()
 	case ecstypes.DeploymentControllerTypeExternal:
 	}
 	return &ecs.CreateServiceOutput{Service: s.describe(c, w.present(), true)}, nil
@@ -70,41 +73,48 @@ func (s *service) initialState(in *ecs.CreateServiceInput) (serviceState, error)
 	}
 	state.rebalancing = cmp.Or(in.AvailabilityZoneRebalancing, state.rebalancing)
 	if s.controller != ecstypes.DeploymentControllerTypeExternal || in.TaskDefinition != nil {
-		if state.blueprint, err = s.initialBlueprint(in); err != nil {
+		if state.serviceRevision, err = s.initialRevision(in); err != nil {
 			return state, err
 		}
 	}
 	return state, s.check(&state)
 }
 
-func (s *service) initialBlueprint(in *ecs.CreateServiceInput) (blueprint, error) {
-	b := blueprint{
+func (s *service) initialRevision(in *ecs.CreateServiceInput) (serviceRevision, error) {
+	rev := serviceRevision{
 		capacity: capacity{in.CapacityProviderStrategy, in.LaunchType},
 		network:  in.NetworkConfiguration, loadBalancers: in.LoadBalancers, platformVersion: in.PlatformVersion,
 	}
-	if s.daemon && len(b.strategy) == 0 {
-		b.launchType = cmp.Or(b.launchType, ecstypes.LaunchTypeEc2)
+	if s.daemon && len(rev.strategy) == 0 {
+		rev.launchType = cmp.Or(rev.launchType, ecstypes.LaunchTypeEc2)
 	}
 	var err error
-	if b.definition, err = s.cluster.w.activeDefinition(in.TaskDefinition); err != nil {
-		return b, err
+	if rev.definition, err = s.cluster.w.activeDefinition(in.TaskDefinition); err != nil {
+		return rev, err
 	}
-	return s.resolve(b)
+	return s.resolve(rev)
 }
 
-// resolve checks a blueprint for this service and fills in its capacity.
-func (s *service) resolve(b blueprint) (blueprint, error) {
-	if s.daemon && len(b.strategy) > 0 { // aws/containers-roadmap#692
-		return b, invalidParameter("Specifying a capacity provider strategy is not supported when you create a service using the DAEMON scheduling strategy.")
+// resolve checks a revision for this service and fills in its capacity.
+func (s *service) resolve(rev serviceRevision) (serviceRevision, error) {
+	if s.daemon && len(rev.strategy) > 0 { // aws/containers-roadmap#692
+		return rev, invalidParameter("Specifying a capacity provider strategy is not supported when you create a service using the DAEMON scheduling strategy.")
 	}
 	var err error
-	if b.capacity, err = s.cluster.resolveCapacity(b.capacity, b.definition); err != nil {
-		return b, err
+	if rev.capacity, err = s.cluster.resolveCapacity(rev.capacity, rev.definition); err != nil {
+		return rev, err
 	}
-	if b.classic() && len(b.strategy) > 0 { // ECS Developer Guide, "Amazon ECS capacity providers for EC2 workloads"
-		return b, invalidParameter("Classic Load Balancers are not supported with a capacity provider strategy.")
+	if rev.classic() && len(rev.strategy) > 0 { // ECS Developer Guide, "Amazon ECS capacity providers for EC2 workloads"
+		return rev, invalidParameter("Classic Load Balancers are not supported with a capacity provider strategy.")
 	}
-	return b, checkNetwork(b.definition, b.network)
+	if rev.public() && s.cluster.launchTypeOf(rev.capacity) == ecstypes.LaunchTypeEc2 { // aws/aws-cdk#13348
+		return rev, invalidParameter("Assign public IP is not supported for this launch type.")
+	}
+	return rev, cmp.Or(checkNetwork(rev.definition, rev.network), s.cluster.w.checkTargetGroups(rev.loadBalancers))
+}
+
+func (rev serviceRevision) public() bool {
+	return rev.network != nil && rev.network.AwsvpcConfiguration != nil && rev.network.AwsvpcConfiguration.AssignPublicIp == ecstypes.AssignPublicIpEnabled
 }
 
 // defaultConfiguration is that of the ECS API Reference, DeploymentConfiguration.
@@ -128,6 +138,9 @@ func mergeConfiguration(old ecstypes.DeploymentConfiguration, change *ecstypes.D
 	merged.MaximumPercent = cmp.Or(merged.MaximumPercent, old.MaximumPercent)
 	merged.DeploymentCircuitBreaker = cmp.Or(merged.DeploymentCircuitBreaker, old.DeploymentCircuitBreaker)
 	merged.Strategy = cmp.Or(merged.Strategy, old.Strategy)
+	merged.BakeTimeInMinutes = cmp.Or(merged.BakeTimeInMinutes, old.BakeTimeInMinutes)
+	merged.LinearConfiguration = cmp.Or(merged.LinearConfiguration, old.LinearConfiguration)
+	merged.CanaryConfiguration = cmp.Or(merged.CanaryConfiguration, old.CanaryConfiguration)
 	return merged
 }
 
@@ -142,12 +155,10 @@ func (s *service) check(state *serviceState) error {
 	fargate := s.cluster.launchTypeOf(state.capacity) == ecstypes.LaunchTypeFargate
 	rebalancing := state.rebalancing == ecstypes.AvailabilityZoneRebalancingEnabled
 	switch config := state.configuration; {
-	case !within(state.desired, 0, 5000):
-		return invalidParameter("The desired count must be between 0 and 5000.")
 	case !within(*config.MinimumHealthyPercent, 0, 100) || *config.MaximumPercent < 100:
 		return invalidParameter("minimumHealthyPercent must be between 0 and 100, and maximumPercent at least 100.")
-	case config.Strategy != ecstypes.DeploymentStrategyRolling:
-		return cloud.NotModelled("the deployment strategy %s", config.Strategy)
+	case config.Strategy != ecstypes.DeploymentStrategyRolling && (s.daemon || s.controller != ecstypes.DeploymentControllerTypeEcs):
+		return cloud.NotModelled("the deployment strategy %s for a daemon, or under another controller than ECS", config.Strategy)
 	case s.daemon && len(state.rules.strategies) > 0: // kayac/ecspresso#402
 		return invalidParameter("The daemon scheduling strategy does not support placement strategies. Remove the placement strategy and try again")
 	case s.daemon && (fargate || s.controller != ecstypes.DeploymentControllerTypeEcs):
@@ -159,5 +170,5 @@ func (s *service) check(state *serviceState) error {
 	case rebalancing && !state.canRebalance() && !s.cluster.w.gw.Quirk(QuirkRebalancingAllowsPlacement): // assumed
 		return invalidParameter("Availability Zone Rebalancing only supports availability zone spread as the first placement strategy.")
 	}
-	return nil
+	return cmp.Or(s.checkDesiredCount(state.desired), checkStrategy(state.configuration))
 }

@@ -21,17 +21,18 @@ func (w *World) updateService(c *cloud.Call, in *ecs.UpdateServiceInput) (*ecs.U
 	if err := cmp.Or(s.checkForce(in), settingsErr); err != nil {
 		return nil, err
 	}
-	if next.blueprint, err = s.updatedBlueprint(in); err != nil {
+	if next.serviceRevision, err = s.updatedRevision(in); err != nil {
 		return nil, err
 	}
-	deploys := in.ForceNewDeployment || !next.sameAs(s.cur.blueprint)
+	deploys := in.ForceNewDeployment || !next.sameAs(s.cur.serviceRevision)
 	if err := cmp.Or(s.check(&next), s.checkDeployable(deploys)); err != nil {
 		return nil, err
 	}
+	s.reserveDesired(next.desired)
 	*s.edit(w) = next
 	if deploys {
 		w.stats.Deployments++
-		s.deploy(next.blueprint)
+		s.deploy(next.serviceRevision)
 	} else if s.controller == ecstypes.DeploymentControllerTypeEcs {
 		s.cur.deployments[0].setDesired(next.desired)
 	}
@@ -95,36 +96,36 @@ func (s *service) updatedSettings(in *ecs.UpdateServiceInput) (serviceState, err
 	return next, err
 }
 
-func (s *service) updatedBlueprint(in *ecs.UpdateServiceInput) (blueprint, error) {
-	w, b := s.cluster.w, s.cur.blueprint
-	b.network = cmp.Or(in.NetworkConfiguration, b.network)
-	b.platformVersion = cmp.Or(in.PlatformVersion, b.platformVersion)
-	b.loadBalancers = listOr(in.LoadBalancers, b.loadBalancers)
+func (s *service) updatedRevision(in *ecs.UpdateServiceInput) (serviceRevision, error) {
+	w, rev := s.cluster.w, s.cur.serviceRevision
+	rev.network = cmp.Or(in.NetworkConfiguration, rev.network)
+	rev.platformVersion = cmp.Or(in.PlatformVersion, rev.platformVersion)
+	rev.loadBalancers = listOr(in.LoadBalancers, rev.loadBalancers)
 	var err error
-	if in.TaskDefinition != nil && (b.definition == nil || *in.TaskDefinition != b.definition.arn) {
-		if b.definition, err = w.activeDefinition(in.TaskDefinition); err != nil {
-			return b, err
+	if in.TaskDefinition != nil && (rev.definition == nil || *in.TaskDefinition != rev.definition.arn) {
+		if rev.definition, err = w.activeDefinition(in.TaskDefinition); err != nil {
+			return rev, err
 		}
 	}
 	if len(in.CapacityProviderStrategy) > 0 {
-		b.capacity = capacity{strategy: in.CapacityProviderStrategy}
-	} else if in.CapacityProviderStrategy != nil && len(b.strategy) > 0 {
-		if b.capacity, err = s.fallback(); err != nil {
-			return b, err
+		rev.capacity = capacity{strategy: in.CapacityProviderStrategy}
+	} else if in.CapacityProviderStrategy != nil && len(rev.strategy) > 0 {
+		if rev.capacity, err = s.fallback(); err != nil {
+			return rev, err
 		}
 	}
-	if b.definition == nil || b.sameAs(s.cur.blueprint) {
-		return b, nil
+	if rev.definition == nil || rev.sameAs(s.cur.serviceRevision) {
+		return rev, nil
 	}
-	if b, err = s.resolve(b); err != nil {
-		return b, err
+	if rev, err = s.resolve(rev); err != nil {
+		return rev, err
 	}
 	// The ECS API Reference allows this move; the Developer Guide, "Amazon ECS capacity providers for EC2 workloads", does not.
 	if w.gw.Quirk(QuirkFargateCannotLeave) && s.cluster.launchTypeOf(s.cur.capacity) == ecstypes.LaunchTypeFargate &&
-		s.cluster.launchTypeOf(b.capacity) == ecstypes.LaunchTypeEc2 {
-		return b, invalidParameter("A service that uses Fargate cannot be updated to use an Auto Scaling group capacity provider.")
+		s.cluster.launchTypeOf(rev.capacity) == ecstypes.LaunchTypeEc2 {
+		return rev, invalidParameter("A service that uses Fargate cannot be updated to use an Auto Scaling group capacity provider.")
 	}
-	return b, nil
+	return rev, nil
 }
 
 // fallback is where an empty strategy sends the service: to the launch type that it was created
@@ -141,8 +142,8 @@ func (s *service) fallback() (capacity, error) {
 	return capacity{}, invalidParameter("No launch type to fall back to for empty capacity provider strategy. Your service was not created with a launch type.")
 }
 
-func (b blueprint) sameAs(o blueprint) bool {
-	sameBalancers := len(b.loadBalancers)+len(o.loadBalancers) == 0 || reflect.DeepEqual(b.loadBalancers, o.loadBalancers)
-	return b.definition == o.definition && b.String() == o.String() && sameBalancers &&
-		reflect.DeepEqual(b.network, o.network) && str(b.platformVersion) == str(o.platformVersion)
+func (rev serviceRevision) sameAs(o serviceRevision) bool {
+	sameBalancers := len(rev.loadBalancers)+len(o.loadBalancers) == 0 || reflect.DeepEqual(rev.loadBalancers, o.loadBalancers)
+	return rev.definition == o.definition && rev.String() == o.String() && sameBalancers &&
+		reflect.DeepEqual(rev.network, o.network) && str(rev.platformVersion) == str(o.platformVersion)
 }

@@ -118,12 +118,12 @@ func (g *group) summary() string {
 			return fmt.Sprintf("%s=%s propagate=%t", *t.Key, *t.Value, *t.PropagateAtLaunch)
 		}),
 		tally(spec.EnabledMetrics, func(m astypes.EnabledMetric) string { return *m.Metric }),
-		tally(spec.TargetGroupARNs, strings.Clone),
+		tally(spec.TrafficSources, sourceKey),
 		tally(g.cur.hooks, func(h astypes.LifecycleHook) string { return compact(h) }),
 		tally(g.cur.notifications, func(n astypes.NotificationConfiguration) string { return str(n.TopicARN) + " " + *n.NotificationType }),
 		tally(g.schedules, func(a *scheduledAction) string { return *a.spec.ScheduledActionName }))
 	spec.AutoScalingGroupARN, spec.AutoScalingGroupName, spec.CreatedTime, spec.VPCZoneIdentifier = nil, nil, nil, nil
-	spec.AvailabilityZones, spec.SuspendedProcesses, spec.Tags, spec.EnabledMetrics, spec.TargetGroupARNs = nil, nil, nil, nil, nil
+	spec.AvailabilityZones, spec.SuspendedProcesses, spec.Tags, spec.EnabledMetrics, spec.TrafficSources = nil, nil, nil, nil, nil
 	return compact(spec) + " " + lists
 }
 

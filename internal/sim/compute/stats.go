@@ -26,19 +26,25 @@ type Stats struct {
 	Deployments int
 	// Launches and Terminations count EC2 instances.
 	Launches, Terminations int
+	// Rebalances counts those of the launches that even out zones.
+	Rebalances int
 }
 
 // Kill is a task that lost its host.
 type Kill struct {
 	// Task is the task's ARN, and Service its service's name, if any.
-	Task, Service, InstanceID, Group string
-	Daemon                           bool
+	Task, Cluster, Service, InstanceID, Group string
+	Daemon                                    bool
 	// Cause says what happened to the host.
 	Cause string
 	// By names the principal whose call led to it, or the part of AWS that acted alone.
 	By string
 	// Product is true when By is one of this project's handlers, or the steward.
 	Product bool
+	// OnlyUnprotected is true when By merely lifted the host's protection, and somebody else shrank the group.
+	OnlyUnprotected bool
+	// DrainedBy is who had last set the host to DRAINING, if it still was.
+	DrainedBy Actor
 }
 
 // Health is a service's count of healthy tasks when it was lowest against its minimum.
@@ -81,6 +87,7 @@ func (w *World) ResetStats() {
 			t.moves = 0
 		}
 		for _, s := range cl.services.all {
+			s.lowest = s.healthy
 			s.noteHealth(false)
 		}
 	}
@@ -88,8 +95,9 @@ func (w *World) ResetStats() {
 
 func (w *World) noteKill(t *task, cause string, by actor) {
 	kill := Kill{
-		Task: t.arn, InstanceID: t.cur.host.instance.id, Group: t.cur.host.instance.group.name, Daemon: t.daemon(),
-		Cause: cause, By: by.name, Product: by.product,
+		Task: t.arn, Cluster: t.cluster.name, InstanceID: t.cur.host.instance.id, Group: t.cur.host.instance.group.name, Daemon: t.daemon(),
+		Cause: cause, By: by.name, Product: by.product, DrainedBy: t.cur.host.drainedBy.exported(),
+		OnlyUnprotected: t.cur.host.instance.onlyUnprotected,
 	}
 	if t.deployment != nil {
 		kill.Service = t.deployment.service.name
@@ -98,17 +106,15 @@ func (w *World) noteKill(t *task, cause string, by actor) {
 		w.stats.TasksKilled++
 	}
 	w.stats.Kills = append(w.stats.Kills, kill)
-	if w.onKill != nil {
-		w.onKill(kill)
+	for _, watcher := range w.watchers {
+		watcher.Killed(kill)
 	}
 }
-
-// OnKill has fn told of each Kill as it happens. fn must change nothing.
-func (w *World) OnKill(fn func(Kill)) { w.onKill = fn }
 
 // noteHealth records the healthy count if it is the service's worst so far. A
 // service that is still growing towards its minimum has lost nothing, and is skipped.
 func (s *service) noteHealth(lost bool) {
+	s.lowest = min(s.lowest, s.healthy)
 	if s.daemon || s.cur.status != statusActive {
 		return
 	}

@@ -61,9 +61,10 @@ func (s strategy) check(attached []*provider) error {
 	return nil
 }
 
-// checkWeights is a further rule for a strategy that is to place tasks.
+// checkWeights is a further rule for a strategy that is to place tasks. It holds for a single provider too
+// (terraform-aws-modules/terraform-aws-ecs#27).
 func (s strategy) checkWeights() error {
-	if len(s) > 1 && !slices.ContainsFunc(s, func(item strategyItem) bool { return item.Weight > 0 }) {
+	if len(s) > 0 && !slices.ContainsFunc(s, func(item strategyItem) bool { return item.Weight > 0 }) {
 		return invalidParameter("There are no capacity providers in the capacity provider strategy with a weight value greater " +
 			"than zero. Specify a weight value greater than zero for at least one capacity provider and try again.")
 	}

@@ -91,6 +91,9 @@ func (t *task) update(change func(*taskState)) {
 	t.tally(1)
 	if t.deployment != nil && was != t.cur.healthy() {
 		t.deployment.service.noteHealth(was)
+		if was {
+			t.noteLoss()
+		}
 	}
 	t.cluster.wake()
 }
@@ -107,6 +110,7 @@ func (t *task) tally(sign int) {
 		return 0
 	}
 	running, pending := signIf(t.cur.healthy()), signIf(t.wanted() && !t.cur.healthy())
+	t.cluster.w.reservedTasks += signIf(t.deployment == nil || t.daemon())
 	if d := t.deployment; d != nil {
 		state := d.edit(t.cluster.w)
 		state.running += running
@@ -170,8 +174,17 @@ func (t *task) finishStart() {
 	if t.deployment != nil {
 		t.deployment.noteStart()
 	}
-	if behaviour.RunTime > 0 {
-		w.after(behaviour.RunTime, func() {
+	t.exitAfter(behaviour.RunTime)
+	if h := t.cur.host; h != nil {
+		t.exitAfter(w.levers.images[h.instance.image].TasksCrashAfter)
+	}
+}
+
+// exitAfter has the task's container exit by itself, unless d is zero. A service replaces it at once: only tasks that
+// never reach RUNNING are throttled (ECS Developer Guide, "Amazon ECS service throttle logic").
+func (t *task) exitAfter(d time.Duration) {
+	if d > 0 {
+		t.cluster.w.after(d, func() {
 			t.cur.host.throughAgent(func() { t.end(ecstypes.TaskStopCodeEssentialContainerExited, "Essential container in task exited") })
 		})
 	}
@@ -195,7 +208,7 @@ func (t *task) stop(code ecstypes.TaskStopCode, reason string) {
 		t.end(code, reason)
 		return
 	}
-	delay := cmp.Or(t.behaviour().StopTime, w.lat.TaskStop)
+	delay := cmp.Or(t.behaviour().StopTime, t.stopTimeout())
 	if t.cur.last == statusPending {
 		delay = min(delay, w.lat.Scheduler)
 	}
@@ -206,6 +219,19 @@ func (t *task) stop(code ecstypes.TaskStopCode, reason string) {
 		}
 	})
 	w.after(delay, func() { t.cur.host.throughAgent(func() { t.end(code, reason) }) })
+}
+
+// stopTimeout is the longest that any of the task's containers is given to exit: its own stopTimeout, else the agent's
+// ECS_CONTAINER_STOP_TIMEOUT, else the default (ECS API Reference, ContainerDefinition). Each is assumed to use all of it.
+func (t *task) stopTimeout() (longest time.Duration) {
+	usual := t.cluster.w.lat.TaskStop
+	if h := t.cur.host; h != nil {
+		usual = cmp.Or(h.instance.agent.stopTimeout, usual)
+	}
+	for _, container := range t.definition.spec.ContainerDefinitions {
+		longest = max(longest, cmp.Or(time.Duration(valueOr(container.StopTimeout, 0))*time.Second, usual))
+	}
+	return longest
 }
 
 // end makes the task STOPPED now.

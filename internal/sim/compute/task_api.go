@@ -15,6 +15,9 @@ import (
 // stoppedFor is how long a stopped task stays readable (ECS API Reference, ListTasks).
 const stoppedFor = time.Hour
 
+// deletedAfter is how long a task reads STOPPED before it reads DELETED. It is assumed.
+const deletedAfter = time.Minute
+
 func (w *World) handleTasks() {
 	cloud.Handle(w.gw, serviceECS, "RunTask", w.runTask, "Cluster", "TaskDefinition", "Count", "CapacityProviderStrategy",
 		"LaunchType", "Group", "StartedBy", "PlacementConstraints", "PlacementStrategy", "NetworkConfiguration", "Tags", "ClientToken")
@@ -43,17 +46,20 @@ func (w *World) runTask(c *cloud.Call, in *ecs.RunTaskInput) (*ecs.RunTaskOutput
 		return out, nil
 	}
 	where, err := cl.resolveCapacity(capacity{in.CapacityProviderStrategy, in.LaunchType}, def)
-	if err := cmp.Or(err, checkNetwork(def, in.NetworkConfiguration)); err != nil {
+	if err := cmp.Or(err, checkNetwork(def, in.NetworkConfiguration), w.checkRoomForTasks(count)); err != nil {
 		return nil, err
 	}
 	o := order{definition: def, group: cmp.Or(str(in.Group), "family:"+def.family), startedBy: str(in.StartedBy), rules: rules, tags: in.Tags}
 	l := cl.newLauncher(o, where, cl.siblings(o))
 	out := &ecs.RunTaskOutput{Tasks: []ecstypes.Task{}, Failures: []ecstypes.Failure{}}
 	for range count {
+		provider := where.strategy.next(l.counts)
 		t, why := l.launch()
 		switch {
 		case t != nil:
 			out.Tasks = append(out.Tasks, t.describe(w.present(), true))
+		case why.closest == nil && provider != "": // ecs/capprov_zero_capacity_provider_rejects_task_and_no_container_runs
+			return nil, invalidParameter("The specified capacity provider '%s' contains no container instances.", provider)
 		case why.closest == nil:
 			return nil, invalidParameter("No Container Instances were found in your cluster.")
 		default:
@@ -166,15 +172,25 @@ func (s *taskState) desired() string {
 	return statusRunning
 }
 
+// lastStatus goes on from STOPPED to DELETED (ECS Developer Guide, "Amazon ECS task lifecycle").
+func (t *task) lastStatus(m moment) string {
+	state := t.at(m)
+	if state.last == statusStopped && (m.state.Sub(state.stoppedAt) >= deletedAfter || t.cluster.w.gw.Quirk(QuirkTasksDeletedAtOnce)) {
+		return statusDeleted
+	}
+	return state.last
+}
+
 func (t *task) describe(m moment, withTags bool) ecstypes.Task {
 	state, needs := t.at(m), t.definition.needs
 	out := ecstypes.Task{
 		TaskArn: &t.arn, ClusterArn: &t.cluster.arn, TaskDefinitionArn: &t.definition.arn, CreatedAt: &t.born,
 		Group: &t.group, StartedBy: optional(t.startedBy), LaunchType: t.launchType,
 		Cpu: new(strconv.Itoa(needs.cpu)), Memory: new(strconv.Itoa(needs.memory)),
-		LastStatus: new(state.last), DesiredStatus: new(state.desired()), HealthStatus: ecstypes.HealthStatusUnknown,
+		LastStatus: new(t.lastStatus(m)), DesiredStatus: new(state.desired()), HealthStatus: ecstypes.HealthStatusUnknown,
 		StopCode: state.stopCode, StoppedReason: optional(state.reason),
 		StartedAt: optional(state.startedAt), StoppingAt: optional(state.stoppingAt), StoppedAt: optional(state.stoppedAt),
+		Attachments: []ecstypes.Attachment{}, Tags: []ecstypes.Tag{},
 	}
 	p := t.provider
 	if h := state.host; h != nil {
@@ -189,64 +205,8 @@ func (t *task) describe(m moment, withTags bool) ecstypes.Task {
 	if withTags {
 		out.Tags = listed(t.tags)
 	}
-	out.Attachments = []ecstypes.Attachment{}
 	if t.definition.awsvpc() {
 		out.Attachments = append(out.Attachments, ecstypes.Attachment{Id: &t.id, Type: new("ElasticNetworkInterface")})
-	}
-	return out
-}
-
-func (w *World) getTaskProtection(c *cloud.Call, in *ecs.GetTaskProtectionInput) (*ecs.GetTaskProtectionOutput, error) {
-	cl, err := w.findCluster(in.Cluster)
-	if err := cmp.Or(err, checkBatch(c, "Tasks", len(in.Tasks), 100)); err != nil {
-		return nil, err
-	}
-	tasks, failures := cl.protectable(in.Tasks)
-	return &ecs.GetTaskProtectionOutput{ProtectedTasks: shuffled(w, c, mapped(tasks, (*task).describeProtection)), Failures: failures}, nil
-}
-
-// updateTaskProtection follows the ECS API Reference, UpdateTaskProtection.
-func (w *World) updateTaskProtection(c *cloud.Call, in *ecs.UpdateTaskProtectionInput) (*ecs.UpdateTaskProtectionOutput, error) {
-	cl, err := w.findCluster(in.Cluster)
-	if err := cmp.Or(err, checkBatch(c, "Tasks", len(in.Tasks), 10)); err != nil {
-		return nil, err
-	}
-	minutes := valueOr(in.ExpiresInMinutes, 120)
-	if !within(minutes, 1, 2880) {
-		return nil, invalidParameter("expiresInMinutes must be between 1 and 2880.")
-	}
-	var period time.Duration
-	if in.ProtectionEnabled {
-		period = time.Duration(minutes) * time.Minute
-	}
-	tasks, failures := cl.protectable(in.Tasks)
-	for _, t := range tasks {
-		t.protectedUntil = w.now().Add(period)
-	}
-	w.after(period, cl.wake)
-	return &ecs.UpdateTaskProtectionOutput{ProtectedTasks: mapped(tasks, (*task).describeProtection), Failures: failures}, nil
-}
-
-// protectable finds service tasks: no others can be protected.
-func (cl *cluster) protectable(refs []string) (tasks []*task, failures []ecstypes.Failure) {
-	failures = []ecstypes.Failure{}
-	for _, ref := range refs {
-		switch t := cl.tasks.byName[shortName(ref)]; {
-		case !t.readable(cl.w.present()):
-			failures = append(failures, cl.missing("task", ref))
-		case t.deployment == nil:
-			failures = append(failures, ecstypes.Failure{Arn: &t.arn, Reason: new("TASK_NOT_VALID")})
-		default:
-			tasks = append(tasks, t)
-		}
-	}
-	return tasks, failures
-}
-
-func (t *task) describeProtection() ecstypes.ProtectedTask {
-	out := ecstypes.ProtectedTask{TaskArn: &t.arn, ProtectionEnabled: t.protected()}
-	if out.ProtectionEnabled {
-		out.ExpirationDate = new(t.protectedUntil)
 	}
 	return out
 }

@@ -16,7 +16,7 @@ func (w *World) handleTaskSets() {
 		"CapacityProviderStrategy", "LaunchType", "ExternalId", "LoadBalancers", "NetworkConfiguration", "PlatformVersion", "Scale")
 }
 
-func (s *service) addTaskSet(b blueprint, scale float64) *deployment {
+func (s *service) addTaskSet(b serviceRevision, scale float64) *deployment {
 	d := s.newDeployment(b, statusActive)
 	d.cur.scale = scale
 	d.cur.desired = d.computedCount()
@@ -47,7 +47,7 @@ func (d *deployment) promote() {
 		}
 	}
 	d.change().status = statusPrimary
-	s.edit(s.cluster.w).blueprint = d.blueprint
+	s.edit(s.cluster.w).serviceRevision = d.serviceRevision
 }
 
 // retire deletes a task set, which stays DRAINING until its tasks have stopped.
@@ -69,15 +69,16 @@ func (s *service) scheduleTaskSets() {
 		}
 	}
 	s.dropDeployments(func(d *deployment) bool { return d.cur.status == statusDraining && d.unstopped == 0 })
-	if s.release != nil {
-		s.release.watch()
+	if s.codeDeployment != nil {
+		s.codeDeployment.watch()
 	}
 }
 
 func (w *World) externalService(clusterRef, ref *string) (*service, error) {
 	s, err := w.activeService(clusterRef, ref)
 	if err == nil && s.controller != ecstypes.DeploymentControllerTypeExternal {
-		return nil, invalidParameter("Task sets can be managed only on a service with the EXTERNAL deployment controller.")
+		// ecs/create_task_set_default_controller_rejected_deployment_unchanged
+		return nil, invalidParameter("Amazon ECS only supports task set management on services configured to use external deployment controllers.")
 	}
 	return s, err
 }
@@ -88,7 +89,7 @@ func (w *World) createTaskSet(_ *cloud.Call, in *ecs.CreateTaskSetInput) (*ecs.C
 	if err := cmp.Or(serviceErr, err); err != nil {
 		return nil, err
 	}
-	b, err := s.resolve(blueprint{
+	b, err := s.resolve(serviceRevision{
 		capacity{in.CapacityProviderStrategy, in.LaunchType}, def, in.NetworkConfiguration, in.LoadBalancers, in.PlatformVersion,
 	})
 	if err := cmp.Or(err, s.checkRoomForSet()); err != nil {

@@ -1,10 +1,8 @@
 package compute
 
 import (
-	"encoding/json"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"time"
 
@@ -26,10 +24,11 @@ var templateName = regexp.MustCompile(`^[a-zA-Z0-9()./_-]{3,128}$`)
 type template struct {
 	id, name string
 	tags     []ec2types.Tag
-	// versions are in order, and never empty. The first is the default.
-	versions  []*templateVersion
-	createdAt time.Time
-	deleted   bool
+	// versions are in order, and never empty.
+	versions      []*templateVersion
+	defaultNumber int64
+	createdAt     time.Time
+	deleted       bool
 }
 
 type templateVersion struct {
@@ -45,6 +44,7 @@ func (w *World) handleTemplates() {
 	cloud.Handle(w.gw, serviceEC2, "CreateLaunchTemplate", w.createTemplate, name, token, "LaunchTemplateData", "VersionDescription", "TagSpecifications")
 	cloud.Handle(w.gw, serviceEC2, "CreateLaunchTemplateVersion", w.createTemplateVersion, id, name, token, "LaunchTemplateData", "VersionDescription")
 	cloud.Handle(w.gw, serviceEC2, "DeleteLaunchTemplate", w.deleteTemplate, id, name)
+	cloud.Handle(w.gw, serviceEC2, "DescribeLaunchTemplates", w.describeTemplates, id+"s", name+"s", "MaxResults", "NextToken")
 	cloud.Handle(w.gw, serviceEC2, "DescribeLaunchTemplateVersions", w.describeTemplateVersions, id, name, "Versions", "MaxResults", "NextToken")
 }
 
@@ -75,7 +75,7 @@ func (w *World) requestedTemplate(id, name *string) (*template, error) {
 func (t *template) version(ref string) (*templateVersion, error) {
 	switch ref {
 	case versionDefault, "":
-		return t.versions[0], nil
+		ref = strconv.FormatInt(t.defaultNumber, 10)
 	case versionLatest:
 		return t.versions[len(t.versions)-1], nil
 	}
@@ -104,7 +104,10 @@ func (w *World) addVersion(t *template, data *ec2types.RequestLaunchTemplateData
 	if !ok {
 		return nil, cloud.Errorf("InvalidUserData.Malformed", "Invalid BASE64 encoding of user data.")
 	}
-	v := &templateVersion{int64(len(t.versions) + 1), description, data, agent, w.now()}
+	v := &templateVersion{1, description, data, agent, w.now()}
+	if n := len(t.versions); n > 0 {
+		v.number += t.versions[n-1].number
+	}
 	t.versions = append(t.versions, v)
 	return v, nil
 }
@@ -117,7 +120,7 @@ func (w *World) createTemplate(_ *cloud.Call, in *ec2.CreateLaunchTemplateInput)
 	if _, err := w.findTemplate(nil, in.LaunchTemplateName); err == nil {
 		return nil, cloud.Errorf("InvalidLaunchTemplateName.AlreadyExistsException", "Launch template name already in use.")
 	}
-	t := &template{id: fmt.Sprintf("lt-0%016x", w.serial("launch template")), name: *in.LaunchTemplateName, createdAt: w.now()}
+	t := &template{id: fmt.Sprintf("lt-0%016x", w.serial("launch template")), name: *in.LaunchTemplateName, defaultNumber: 1, createdAt: w.now()}
 	for _, specification := range in.TagSpecifications {
 		t.tags = append(t.tags, specification.Tags...)
 	}
@@ -150,60 +153,4 @@ func (w *World) deleteTemplate(_ *cloud.Call, in *ec2.DeleteLaunchTemplateInput)
 	}
 	t.deleted = true
 	return &ec2.DeleteLaunchTemplateOutput{LaunchTemplate: new(t.describe())}, nil
-}
-
-func (t *template) versionsNamed(refs []string) ([]*templateVersion, error) {
-	var versions []*templateVersion
-	for _, ref := range refs {
-		v, err := t.version(ref)
-		if err != nil {
-			return nil, err
-		}
-		versions = append(versions, v)
-	}
-	return versions, nil
-}
-
-func (w *World) describeTemplateVersions(c *cloud.Call, in *ec2.DescribeLaunchTemplateVersionsInput) (*ec2.DescribeLaunchTemplateVersionsOutput, error) {
-	t, err := w.requestedTemplate(in.LaunchTemplateId, in.LaunchTemplateName)
-	if err != nil {
-		return nil, err
-	}
-	named, err := t.versionsNamed(in.Versions)
-	if err != nil {
-		return nil, err
-	}
-	found, next, err := page(w, c, paging{in.NextToken, in.MaxResults, 200, 200}, t.versions, func(v *templateVersion) bool { return selects(named, v) })
-	out := &ec2.DescribeLaunchTemplateVersionsOutput{NextToken: next, LaunchTemplateVersions: []ec2types.LaunchTemplateVersion{}}
-	for _, v := range slices.Backward(found) {
-		described, err := t.describeVersion(v)
-		if err != nil {
-			return nil, err
-		}
-		out.LaunchTemplateVersions = append(out.LaunchTemplateVersions, described)
-	}
-	return out, err
-}
-
-func (t *template) describe() ec2types.LaunchTemplate {
-	return ec2types.LaunchTemplate{
-		LaunchTemplateId: &t.id, LaunchTemplateName: &t.name, CreateTime: &t.createdAt, Tags: t.tags,
-		DefaultVersionNumber: &t.versions[0].number, LatestVersionNumber: &t.versions[len(t.versions)-1].number,
-	}
-}
-
-// describeVersion converts through JSON: the request's and the response's data have the same members in different types.
-func (t *template) describeVersion(v *templateVersion) (ec2types.LaunchTemplateVersion, error) {
-	out := ec2types.LaunchTemplateVersion{
-		LaunchTemplateId: &t.id, LaunchTemplateName: &t.name, VersionNumber: &v.number, VersionDescription: v.description,
-		DefaultVersion: new(v == t.versions[0]), CreateTime: &v.createdAt,
-	}
-	encoded, err := json.Marshal(v.data)
-	if err == nil {
-		err = json.Unmarshal(encoded, &out.LaunchTemplateData)
-	}
-	if err != nil {
-		return out, cloud.NotModelled("this launch template's data: %v", err)
-	}
-	return out, nil
 }

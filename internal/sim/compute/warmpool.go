@@ -2,6 +2,7 @@ package compute
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
@@ -77,10 +78,15 @@ func (w *World) putWarmPool(_ *cloud.Call, in *autoscaling.PutWarmPoolInput) (*a
 	case in.InstanceReusePolicy != nil && valueOr(in.InstanceReusePolicy.ReuseOnScaleIn, false):
 		return nil, cloud.NotModelled("ReuseOnScaleIn, which ECS does not support")
 	}
-	g.change().WarmPoolConfiguration = &astypes.WarmPoolConfiguration{
+	spec := g.cur.spec
+	spec.WarmPoolConfiguration = &astypes.WarmPoolConfiguration{
 		MinSize: cmp.Or(in.MinSize, old.MinSize), PoolState: cmp.Or(in.PoolState, old.PoolState), InstanceReusePolicy: in.InstanceReusePolicy,
 		MaxGroupPreparedCapacity: clearedBy(-1, cmp.Or(in.MaxGroupPreparedCapacity, old.MaxGroupPreparedCapacity)),
 	}
+	if err := g.checkLimits(&spec); err != nil {
+		return nil, err
+	}
+	g.change().WarmPoolConfiguration = spec.WarmPoolConfiguration
 	return &autoscaling.PutWarmPoolOutput{}, nil
 }
 
@@ -98,7 +104,7 @@ func (w *World) describeWarmPool(c *cloud.Call, in *autoscaling.DescribeWarmPool
 	}, err
 }
 
-// deleteWarmPool is the same with and without force: no hook holds a warm instance here.
+// deleteWarmPool needs force unless the pool is empty (autoscaling/delete_warm_pool_in_use_without_force_rejected).
 func (w *World) deleteWarmPool(_ *cloud.Call, in *autoscaling.DeleteWarmPoolInput) (*autoscaling.DeleteWarmPoolOutput, error) {
 	g, err := w.findGroup(in.AutoScalingGroupName)
 	if err != nil {
@@ -106,6 +112,9 @@ func (w *World) deleteWarmPool(_ *cloud.Call, in *autoscaling.DeleteWarmPoolInpu
 	}
 	if g.cur.spec.WarmPoolConfiguration == nil {
 		return nil, validationError("No warm pool found for Auto Scaling group %s", g.name)
+	}
+	if !valueOr(in.ForceDelete, false) && slices.ContainsFunc(g.members, func(m *instance) bool { return m.cur.warm && m.memberAt(w.present()) }) {
+		return nil, cloud.Errorf("ResourceInUse", "You cannot delete a warm pool while there are instances still in it unless you use the force delete option.")
 	}
 	config := *g.cur.spec.WarmPoolConfiguration
 	config.Status = astypes.WarmPoolStatusPendingDelete

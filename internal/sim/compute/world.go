@@ -6,7 +6,8 @@
 // or an identifier, so two runs that make the same writes end in the same state.
 //
 // Each behaviour names its source, or says that it is assumed. Where an
-// assumption matters to a client, a quirk turns it the other way.
+// assumption matters to a client, a quirk turns it the other way. A source such as
+// ecs/cluster_create_active is one of AWS's checks in aws/aws-emulator-evaluation-suite.
 package compute
 
 import (
@@ -36,17 +37,27 @@ const (
 	statusPending      = "PENDING"
 	statusRunning      = "RUNNING"
 	statusStopped      = "STOPPED"
+	statusDeleted      = "DELETED"
 )
 
 // World is the compute services of one account.
 type World struct {
-	gw     *cloud.Gateway
-	lat    Latencies
-	stats  Stats
-	onKill func(Kill)
-	levers levers
+	gw       *cloud.Gateway
+	lat      Latencies
+	stats    Stats
+	watchers []Watcher
+	levers   levers
+	// stacks is nil in an account without CloudFormation.
+	stacks Stacks
+	// isolation is nil until Isolate.
+	isolation *isolation
+	// reservedTasks counts each replica service's desired count, and each daemon or standalone task that has not stopped.
+	reservedTasks int
 	// serials counts the identifiers given out, by kind.
 	serials map[string]uint64
+	// serialBase and facts are zero unless a snapshot has been loaded.
+	serialBase uint64
+	facts      facts
 
 	clusters    table[*cluster]
 	providers   table[*provider]
@@ -57,8 +68,8 @@ type World struct {
 	templates      table[*template] // by id
 	configurations map[string]recipe
 
-	applications map[string]*application
-	releases     table[*release]
+	applications    map[string]*application
+	codeDeployments table[*codeDeployment]
 
 	serviceDeleted []func(cluster, service string)
 }
@@ -83,7 +94,7 @@ func New(g *cloud.Gateway, latencies Latencies) *World {
 		w.handleServices, w.handleTaskSets, w.handleHosts, w.handleTasks,
 		w.handleGroups, w.handleGroupReads, w.handleGroupSettings, w.handleMembers, w.handleHooks,
 		w.handleWarmPools, w.handleSchedules, w.handleConfigurations,
-		w.handleTemplates, w.handleInstances, w.handleApplications, w.handleReleases,
+		w.handleTemplates, w.handleInstances, w.handleApplications, w.handleCodeDeployments,
 	} {
 		register()
 	}
@@ -105,7 +116,7 @@ func (w *World) after(d time.Duration, fn func()) *vtime.Timer { return w.gw.Loo
 // serial returns the next number of a kind, scrambled so that identifiers do not sort by age.
 func (w *World) serial(kind string) uint64 {
 	w.serials[kind]++
-	return scramble(w.serials[kind] + uint64(len(kind))<<48)
+	return scramble(w.serialBase + w.serials[kind] + uint64(len(kind))<<48)
 }
 
 // scramble is a bijection: multiplying by an odd number and folding the high bits down lose nothing.

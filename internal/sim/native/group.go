@@ -47,18 +47,44 @@ func createGroup(s *session) error {
 	if _, err := readGroup(s); err != nil {
 		return err
 	}
+	for _, hook := range objects(s.Properties["LifecycleHookSpecificationList"]) {
+		if hook["LifecycleTransition"] != launching {
+			noteUnanswered(s, fmt.Sprint(hook["LifecycleHookName"]))
+		}
+	}
+	if signal := s.Policies.CreationPolicy.ResourceSignal; signal != nil {
+		if err := awaitCreation(s, *signal); err != nil {
+			return err
+		}
+	}
 	return settleGroup(s)
 }
 
-// updateGroup changes settings only: running instances keep their launch template.
+// updateGroup leaves the running instances as they are, unless the UpdatePolicy says otherwise.
 func updateGroup(s *session) error {
-	if _, err := call[autoscaling.UpdateAutoScalingGroupOutput, autoscaling.UpdateAutoScalingGroupInput](s, groupInput(s, s.ID)); err != nil {
-		return err
+	switch policy := s.Policies.UpdatePolicy; {
+	case policy.AutoScalingRollingUpdate != nil:
+		return rollGroup(s, *policy.AutoScalingRollingUpdate)
+	case policy.AutoScalingInstanceRefresh != nil && s.changedAny(refreshProperties...):
+		return refreshGroup(s, *policy.AutoScalingInstanceRefresh)
 	}
-	if err := retagGroup(s); err != nil {
+	if err := writeGroup(s); err != nil {
 		return err
 	}
 	return settleGroup(s)
+}
+
+// writeGroup sets the template's sizes over whatever scaling has set, unless the AutoScalingScheduledAction policy spares
+// them, which it does not in a rollback (CloudFormation Template Reference, "UpdatePolicy attribute").
+func writeGroup(s *session) error {
+	input := groupInput(s, s.ID)
+	if s.Policies.UpdatePolicy.AutoScalingScheduledAction.IgnoreUnmodifiedGroupSizeProperties && !s.RollingBack {
+		input = without(input, slices.DeleteFunc([]string{"MinSize", "MaxSize", "DesiredCapacity"}, s.changed)...)
+	}
+	if _, err := call[autoscaling.UpdateAutoScalingGroupOutput, autoscaling.UpdateAutoScalingGroupInput](s, input); err != nil {
+		return err
+	}
+	return retagGroup(s)
 }
 
 func retagGroup(s *session) error {
@@ -80,16 +106,20 @@ func retagGroup(s *session) error {
 }
 
 func settleGroup(s *session) error {
-	return s.until(settleLimit, func() error {
-		group, err := findGroup(s, s.ID)
-		inService := slices.DeleteFunc(slices.Clone(group.Instances), func(i types.Instance) bool {
-			return i.LifecycleState != types.LifecycleStateInService
-		})
-		if err == nil && len(inService) < int(aws.ToInt32(group.DesiredCapacity)) {
-			return unstable(group, len(inService))
+	_, err := untilInService(s, settleLimit)
+	return err
+}
+
+// untilInService waits for the desired capacity, and returns the group as it last saw it.
+func untilInService(s *session, limit time.Duration) (group types.AutoScalingGroup, err error) {
+	err = s.until(limit, func() (err error) {
+		group, err = findGroup(s, s.ID)
+		if size := len(idsOf(group, inService)); err == nil && size < int(aws.ToInt32(group.DesiredCapacity)) {
+			return unstable(group, size)
 		}
 		return err
 	})
+	return group, err
 }
 
 func unstable(group types.AutoScalingGroup, size int) error {

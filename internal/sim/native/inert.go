@@ -2,19 +2,49 @@ package native
 
 import (
 	"strings"
+
+	"cfn-ecs-capacity/internal/cfn/standin"
 )
 
-// idPrefixes gives the form of the generated ids that a template passes on to ECS or Auto Scaling.
-var idPrefixes = map[string]string{
-	"AWS::EC2::VPC":                 "vpc-",
-	"AWS::EC2::Subnet":              "subnet-",
-	"AWS::EC2::SecurityGroup":       "sg-",
-	"AWS::EC2::RouteTable":          "rtb-",
-	"AWS::EC2::InternetGateway":     "igw-",
-	"AWS::EC2::NatGateway":          "nat-",
-	"AWS::EC2::Instance":            "i-",
-	"AWS::EC2::CapacityReservation": "cr-",
-	"AWS::EFS::FileSystem":          "fs-",
+// idKinds gives the form of the generated ids that a template passes on to ECS or Auto Scaling.
+var idKinds = map[string]string{
+	"AWS::EC2::VPC":                 "vpc",
+	"AWS::EC2::Subnet":              "subnet",
+	"AWS::EC2::SecurityGroup":       "sg",
+	"AWS::EC2::RouteTable":          "rtb",
+	"AWS::EC2::InternetGateway":     "igw",
+	"AWS::EC2::NatGateway":          "nat",
+	"AWS::EC2::Instance":            "i",
+	"AWS::EC2::CapacityReservation": "cr",
+	"AWS::EC2::VPCEndpoint":         "vpce",
+	"AWS::EC2::NetworkInterface":    "eni",
+	"AWS::EC2::Volume":              "vol",
+	"AWS::EFS::FileSystem":          "fs",
+	"AWS::EFS::AccessPoint":         "fsap",
+}
+
+// arnForms has the ARNs that do not end in noun/name (Service Authorization Reference), and whether Ref gives them.
+var arnForms = map[string]struct {
+	form  string
+	isRef bool
+}{
+	"AWS::IAM::Role":                       {"iam::{account}:role/{name}", false},
+	"AWS::IAM::User":                       {"iam::{account}:user/{name}", false},
+	"AWS::IAM::InstanceProfile":            {"iam::{account}:instance-profile/{name}", false},
+	"AWS::IAM::ManagedPolicy":              {"iam::{account}:policy/{name}", true},
+	"AWS::S3::Bucket":                      {"s3:::{name}", false},
+	"AWS::SNS::Topic":                      {"sns:{region}:{account}:{name}", true},
+	"AWS::SQS::Queue":                      {"sqs:{region}:{account}:{name}", false},
+	"AWS::Lambda::Function":                {"lambda:{region}:{account}:function:{name}", false},
+	"AWS::Serverless::Function":            {"lambda:{region}:{account}:function:{name}", false},
+	"AWS::Lambda::Version":                 {"lambda:{region}:{account}:function:{name}:1", true},
+	"AWS::Lambda::Alias":                   {"lambda:{region}:{account}:function:stand-in:{name}", true},
+	"AWS::Lambda::LayerVersion":            {"lambda:{region}:{account}:layer:{name}:1", true},
+	"AWS::Logs::LogGroup":                  {"logs:{region}:{account}:log-group:{name}:*", false},
+	"AWS::SecretsManager::Secret":          {"secretsmanager:{region}:{account}:secret:{name}-AbCdEf", true},
+	"AWS::CertificateManager::Certificate": {"acm:{region}:{account}:certificate/{name}", true},
+	"AWS::StepFunctions::StateMachine":     {"states:{region}:{account}:stateMachine:{name}", true},
+	"AWS::EFS::FileSystem":                 {"elasticfilesystem:{region}:{account}:file-system/{id}", false},
 }
 
 // typeParts splits AWS::IAM::Role into iam and Role, and Custom::Seed into custom and Seed.
@@ -43,21 +73,29 @@ func createInert(s *session) error {
 	serial := strings.ReplaceAll(s.Gateway.UUID(), "-", "")
 	arn := s.Gateway.ARN(service, strings.ToLower(noun)+"/"+name)
 	switch s.ID = name; {
-	case idPrefixes[s.Type] != "":
-		s.ID = idPrefixes[s.Type] + serial[:17]
-	case service == "iam":
-		arn = "arn:aws:iam::" + s.Gateway.AccountID + ":" + strings.ReplaceAll(strings.ToLower(noun), "profile", "-profile") + "/" + name
+	case idKinds[s.Type] != "":
+		s.ID = standin.ID(idKinds[s.Type], serial, zoneNumber(s.text("AvailabilityZone")))
 	case service == "elasticloadbalancing":
 		arn = s.Gateway.ARN(service, balancerPath(s, noun, name)+"/"+serial[:16])
 		s.ID = arn
-	case s.Type == "AWS::SNS::Topic":
-		arn = s.Gateway.ARN(service, name)
-		s.ID = arn
-	case s.Type == "AWS::Lambda::Function":
-		arn = s.Gateway.ARN(service, "function:"+name)
+	case s.Type == "AWS::SQS::Queue":
+		s.ID = s.fill("https://sqs.{region}.amazonaws.com/{account}/{name}", name, "")
+	}
+	if known, ok := arnForms[s.Type]; ok {
+		if arn = "arn:aws:" + s.fill(known.form, name, s.ID); known.isRef {
+			s.ID = arn
+		}
 	}
 	s.Attributes = map[string]any{"Arn": arn, "Name": name}
 	return nil
+}
+
+// zoneNumber is 0 for us-east-1a, and for a resource that names no zone.
+func zoneNumber(zone string) int {
+	if zone == "" {
+		return 0
+	}
+	return max(int(zone[len(zone)-1])-'a', 0)
 }
 
 // balancerPath gives an Elastic Load Balancing ARN its real parts, which templates take apart with Fn::Split
@@ -75,28 +113,4 @@ func balancerPath(s *session, noun, name string) string {
 		return "listener/app/" + name + "/0"
 	}
 	return strings.ToLower(noun) + "/" + name
-}
-
-// inertAttribute guesses an attribute's form from its name.
-func (p Provider) inertAttribute(r *Resource, name string) any {
-	if value, ok := r.Properties[name].(string); ok {
-		return value
-	}
-	arn, _ := r.Attributes["Arn"].(string)
-	own, _ := r.Attributes["Name"].(string)
-	switch lower := strings.ToLower(name); {
-	case strings.HasSuffix(lower, "arns"):
-		return []string{arn}
-	case strings.HasSuffix(lower, "ids"), strings.HasSuffix(lower, "blocks"), strings.HasSuffix(lower, "groups"):
-		return []string{r.ID}
-	case strings.HasSuffix(lower, "arn") && arn != "":
-		return arn
-	case strings.HasSuffix(lower, "fullname"):
-		return strings.TrimPrefix(arn[strings.LastIndex(arn, ":")+1:], "loadbalancer/")
-	case strings.HasSuffix(lower, "name") && own != "":
-		return own
-	case name == "AvailabilityZone":
-		return p.Gateway.Region + "a"
-	}
-	return r.ID
 }

@@ -25,6 +25,20 @@ type Resource struct {
 	Properties map[string]any
 	// Attributes are what GetAtt gives. The map is replaced, never changed.
 	Attributes map[string]any
+
+	// The rest matters to a group only. In a rollback, Policies and Template are those that the stack goes back to.
+	Policies    Policies
+	Template    Template
+	RollingBack bool
+	// Progress is told of each event while the resource is at work.
+	Progress func(string)
+}
+
+// Template is the rest of a resource's stack.
+type Template interface {
+	Metadata(logicalID string) (map[string]any, error)
+	// LaunchConfiguration returns the properties of one that the stack holds, or nil.
+	LaunchConfiguration(name string) map[string]any
 }
 
 // kind is one modelled type.
@@ -64,13 +78,17 @@ var kinds = map[string]kind{
 		createOnly: []string{"LaunchTemplateName"},
 		create:     createLaunchTemplate, update: addLaunchTemplateVersion, remove: deleteLaunchTemplate,
 	},
-	"AWS::AutoScaling::AutoScalingGroup": {
+	GroupType: {
 		identifier: []string{"AutoScalingGroupName"},
 		create:     createGroup, update: updateGroup, remove: deleteGroup, read: readGroup,
 	},
 	"AWS::AutoScaling::LaunchConfiguration": {
 		identifier: []string{"LaunchConfigurationName"},
 		create:     createLaunchConfiguration, remove: deleteLaunchConfiguration,
+	},
+	"AWS::AutoScaling::LifecycleHook": {
+		identifier: []string{"AutoScalingGroupName", "LifecycleHookName"},
+		create:     putHook, update: putHook, remove: deleteHook,
 	},
 	"AWS::AutoScaling::ScheduledAction": {
 		createOnly: []string{"AutoScalingGroupName"},

@@ -13,10 +13,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"cfn-ecs-capacity/internal/cfn/template"
 	"cfn-ecs-capacity/internal/sim"
 	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/stack"
-	"cfn-ecs-capacity/internal/sim/template"
 )
 
 type parameters = map[string]string

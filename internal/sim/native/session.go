@@ -98,6 +98,8 @@ func absentIf(err error, codes ...string) error {
 	return err
 }
 
+func (s *session) say(format string, args ...any) { s.Progress(fmt.Sprintf(format, args...)) }
+
 func (s *session) text(name string) string {
 	text, _ := s.Properties[name].(string)
 	return text

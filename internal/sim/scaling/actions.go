@@ -48,7 +48,7 @@ func checkAction(a types.ScheduledAction) error {
 	case bounds == nil || bounds.MinCapacity == nil && bounds.MaxCapacity == nil:
 		return invalid("At least one of minimum capacity and maximum capacity should be provided.")
 	case a.StartTime != nil && a.EndTime != nil && !a.EndTime.After(*a.StartTime):
-		return invalid("The end time must be after the start time")
+		return invalid("StartTime must be before EndTime")
 	}
 	return checkBounds(aws.ToInt32(bounds.MinCapacity), *cmp.Or(bounds.MaxCapacity, bounds.MinCapacity))
 }
@@ -109,7 +109,7 @@ func (s *Service) deleteAction(c *cloud.Call, in *aas.DeleteScheduledActionInput
 func (s *Service) describeActions(c *cloud.Call, in *aas.DescribeScheduledActionsInput) (*aas.DescribeScheduledActionsOutput, error) {
 	const pageSize = 50
 	targets, err := s.filtered(c, in.ServiceNamespace, in.ResourceId, in.ScalableDimension)
-	if err != nil {
+	if err := cmp.Or(err, checkFilter("scheduledActionNames", in.ScheduledActionNames)); err != nil {
 		return nil, err
 	}
 	var all []types.ScheduledAction

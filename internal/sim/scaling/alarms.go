@@ -13,11 +13,13 @@ import (
 
 const maxAlarmsPerCall = 100
 
-// alarm is a metric alarm or, when it has a rule, a composite one, which uses only the fields that the two share.
+// alarm is a metric alarm or, when it has a rule or a query, a composite or a log alarm. Those use only the fields that
+// all share.
 type alarm struct {
 	types.MetricAlarm
-	rule *string
-	tags map[string]string
+	rule  *string
+	query *types.ScheduledQueryConfiguration
+	tags  map[string]string
 	// managed marks an alarm of a target-tracking policy.
 	managed bool
 }
@@ -25,8 +27,11 @@ type alarm struct {
 func (a *alarm) name() string { return *a.AlarmName }
 
 func (a *alarm) kind() types.AlarmType {
-	if a.rule != nil {
+	switch {
+	case a.rule != nil:
 		return types.AlarmTypeCompositeAlarm
+	case a.query != nil:
+		return types.AlarmTypeLogAlarm
 	}
 	return types.AlarmTypeMetricAlarm
 }
@@ -89,6 +94,19 @@ func (s *Service) putCompositeAlarm(c *cloud.Call, in *cloudwatch.PutCompositeAl
 	return &cloudwatch.PutCompositeAlarmOutput{}, s.putAlarm(c, a, in.Tags)
 }
 
+// putLogAlarm stores the query and does not run it.
+func (s *Service) putLogAlarm(c *cloud.Call, in *cloudwatch.PutLogAlarmInput) (*cloudwatch.PutLogAlarmOutput, error) {
+	if in.ScheduledQueryConfiguration == nil {
+		return nil, badAlarm("ScheduledQueryConfiguration must be specified")
+	}
+	a := s.newAlarm(aws.ToString(in.AlarmName))
+	a.query, a.AlarmDescription, a.ActionsEnabled = in.ScheduledQueryConfiguration, in.AlarmDescription, in.ActionsEnabled
+	a.ComparisonOperator, a.Threshold = in.ComparisonOperator, in.Threshold
+	a.EvaluationPeriods, a.DatapointsToAlarm = in.QueryResultsToEvaluate, in.QueryResultsToAlarm
+	a.AlarmActions, a.OKActions, a.InsufficientDataActions = in.AlarmActions, in.OKActions, in.InsufficientDataActions
+	return &cloudwatch.PutLogAlarmOutput{}, s.putAlarm(c, a, in.Tags)
+}
+
 // putAlarm replaces an existing alarm's whole configuration, but keeps its state and its tags.
 func (s *Service) putAlarm(c *cloud.Call, a *alarm, tags []types.Tag) error {
 	a.ActionsEnabled = cmp.Or(a.ActionsEnabled, aws.Bool(true))
@@ -121,24 +139,38 @@ func (s *Service) describeAlarms(c *cloud.Call, in *cloudwatch.DescribeAlarmsInp
 	}
 	out := &cloudwatch.DescribeAlarmsOutput{MetricAlarms: []types.MetricAlarm{}, CompositeAlarms: []types.CompositeAlarm{}, NextToken: next}
 	for _, a := range found {
-		if a.rule == nil {
+		switch a.kind() {
+		case types.AlarmTypeMetricAlarm:
 			out.MetricAlarms = append(out.MetricAlarms, a.MetricAlarm)
-		} else {
+		case types.AlarmTypeCompositeAlarm:
 			out.CompositeAlarms = append(out.CompositeAlarms, a.composite())
+		case types.AlarmTypeLogAlarm:
+			out.LogAlarms = append(out.LogAlarms, a.log())
 		}
 	}
 	return out, nil
 }
 
-// matches leaves out composite alarms unless they are asked for by type, even when they are named.
+// matches leaves out composite and log alarms unless they are asked for by type, even when they are named.
 func (a *alarm) matches(in *cloudwatch.DescribeAlarmsInput) bool {
-	return (slices.Contains(in.AlarmTypes, a.kind()) || len(in.AlarmTypes) == 0 && a.rule == nil) &&
+	return (slices.Contains(in.AlarmTypes, a.kind()) || len(in.AlarmTypes) == 0 && a.kind() == types.AlarmTypeMetricAlarm) &&
 		(in.StateValue == "" || in.StateValue == a.StateValue)
 }
 
 func (a *alarm) composite() types.CompositeAlarm {
 	return types.CompositeAlarm{
 		AlarmName: a.AlarmName, AlarmArn: a.AlarmArn, AlarmRule: a.rule, AlarmDescription: a.AlarmDescription,
+		ActionsEnabled: a.ActionsEnabled, AlarmActions: a.AlarmActions, OKActions: a.OKActions, InsufficientDataActions: a.InsufficientDataActions,
+		StateValue: a.StateValue, StateReason: a.StateReason, StateUpdatedTimestamp: a.StateUpdatedTimestamp,
+		AlarmConfigurationUpdatedTimestamp: a.AlarmConfigurationUpdatedTimestamp,
+	}
+}
+
+func (a *alarm) log() types.LogAlarm {
+	return types.LogAlarm{
+		AlarmName: a.AlarmName, AlarmArn: a.AlarmArn, ScheduledQueryConfiguration: a.query, AlarmDescription: a.AlarmDescription,
+		ComparisonOperator: a.ComparisonOperator, Threshold: a.Threshold,
+		QueryResultsToEvaluate: a.EvaluationPeriods, QueryResultsToAlarm: a.DatapointsToAlarm,
 		ActionsEnabled: a.ActionsEnabled, AlarmActions: a.AlarmActions, OKActions: a.OKActions, InsufficientDataActions: a.InsufficientDataActions,
 		StateValue: a.StateValue, StateReason: a.StateReason, StateUpdatedTimestamp: a.StateUpdatedTimestamp,
 		AlarmConfigurationUpdatedTimestamp: a.AlarmConfigurationUpdatedTimestamp,

@@ -8,6 +8,7 @@ import (
 	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"cfn-ecs-capacity/internal/sim/cloud"
+	"cfn-ecs-capacity/internal/sim/limit"
 )
 
 // linkedRole is who Application Auto Scaling acts as.
@@ -35,11 +36,14 @@ func (s *Service) ecsService(id string) *ecstypes.Service {
 
 func (s *Service) moveIntoBounds(t *target) {
 	if service := s.ecsService(t.id); service != nil {
-		s.resize(service, t.clamp(service.DesiredCount))
+		s.resize(service, t.clamp(int(service.DesiredCount)))
 	}
 }
 
-func (t *target) clamp(count int32) int32 { return min(max(count, t.least), t.most) }
+// clamp stops at the most tasks that a service can have, whatever the target's maximum.
+func (t *target) clamp(count int) int32 {
+	return int32(min(max(count, int(t.least)), int(t.most), limit.ServiceTasks.Most))
+}
 
 func (s *Service) resize(service *ecstypes.Service, count int32) {
 	if count == service.DesiredCount {

@@ -2,14 +2,13 @@ package scaling
 
 import (
 	"cmp"
-	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	aas "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
-	cwtypes "github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 
 	"cfn-ecs-capacity/internal/sim/cloud"
 )
@@ -63,6 +62,8 @@ func withPredictiveDefaults(given *types.PredictiveScalingPolicyConfiguration) *
 func (t *target) checkPolicy(c *cloud.Call, p types.ScalingPolicy) error {
 	step, tracking, predictive := p.StepScalingPolicyConfiguration, p.TargetTrackingScalingPolicyConfiguration, p.PredictiveScalingPolicyConfiguration
 	switch {
+	case p.PolicyType != "" && step == nil && tracking == nil && predictive == nil:
+		return invalid("%s policy configuration must be specified", p.PolicyType)
 	case p.PolicyType == types.PolicyTypeStepScaling && step != nil && tracking == nil && predictive == nil:
 		return cmp.Or(requireECS(c), checkSteps(step))
 	case p.PolicyType == types.PolicyTypeTargetTrackingScaling && tracking != nil && step == nil && predictive == nil:
@@ -86,7 +87,7 @@ func (t *target) checkTracking(name string, c *types.TargetTrackingScalingPolicy
 			return invalid("Unknown predefined metric type '%s'", m.PredefinedMetricType)
 		}
 		if m.PredefinedMetricType == types.MetricTypeALBRequestCountPerTarget && m.ResourceLabel == nil {
-			return invalid("A resource label must be specified for the metric type %s", m.PredefinedMetricType)
+			return invalid("Resource label should be specified for predefined metric type %s", m.PredefinedMetricType)
 		}
 	}
 	for otherName, policy := range t.policies {
@@ -99,36 +100,8 @@ func (t *target) checkTracking(name string, c *types.TargetTrackingScalingPolicy
 	return nil
 }
 
-// addTrackingAlarms makes the alarms of a target-tracking policy. They have its names, thresholds and action, but no metric.
-func (s *Service) addTrackingAlarms(p types.ScalingPolicy) []types.Alarm {
-	made := []types.Alarm{}
-	config := p.TargetTrackingScalingPolicyConfiguration
-	if config == nil {
-		return made
-	}
-	add := func(side string, operator cwtypes.ComparisonOperator, share float64) {
-		name := fmt.Sprintf("TargetTracking-%s-Alarm%s-%s", *p.ResourceId, side, s.gateway.UUID())
-		a := s.newAlarm(name)
-		a.managed, a.ActionsEnabled, a.AlarmActions = true, aws.Bool(true), []string{*p.PolicyARN}
-		a.ComparisonOperator, a.Threshold = operator, aws.Float64(share*aws.ToFloat64(config.TargetValue))
-		s.alarms.set(name, a)
-		made = append(made, types.Alarm{AlarmName: a.AlarmName, AlarmARN: a.AlarmArn})
-	}
-	add("High", cwtypes.ComparisonOperatorGreaterThanThreshold, 1)
-	if !aws.ToBool(config.DisableScaleIn) {
-		add("Low", cwtypes.ComparisonOperatorLessThanThreshold, 0.9)
-	}
-	return made
-}
-
-func (s *Service) removeTrackingAlarms(p types.ScalingPolicy) {
-	for _, a := range p.Alarms {
-		s.alarms.set(*a.AlarmName, nil)
-	}
-}
-
-// releaseAlarms deletes a policy's own alarms, and takes it out of the actions of all others.
-func (s *Service) releaseAlarms(p types.ScalingPolicy) {
+// detachAlarms deletes a policy's own alarms, and takes it out of the actions of all others.
+func (s *Service) detachAlarms(p types.ScalingPolicy) {
 	s.removeTrackingAlarms(p)
 	without := func(actions []string) []string {
 		return slices.DeleteFunc(slices.Clone(actions), func(arn string) bool { return arn == *p.PolicyARN })
@@ -152,7 +125,7 @@ func (s *Service) deletePolicy(c *cloud.Call, in *aas.DeleteScalingPolicyInput) 
 	if !exists {
 		return nil, notFound("No scaling policy found for %s, policy name: %s", scopeOf(t.id), name)
 	}
-	s.releaseAlarms(policy)
+	s.detachAlarms(policy)
 	delete(t.policies, name)
 	s.save(t, c.Principal)
 	return &aas.DeleteScalingPolicyOutput{}, nil
@@ -161,7 +134,7 @@ func (s *Service) deletePolicy(c *cloud.Call, in *aas.DeleteScalingPolicyInput) 
 func (s *Service) describePolicies(c *cloud.Call, in *aas.DescribeScalingPoliciesInput) (*aas.DescribeScalingPoliciesOutput, error) {
 	const pageSize = 10
 	targets, err := s.filtered(c, in.ServiceNamespace, in.ResourceId, in.ScalableDimension)
-	if err != nil {
+	if err := cmp.Or(err, checkFilter("policyNames", in.PolicyNames)); err != nil {
 		return nil, err
 	}
 	var all []types.ScalingPolicy
@@ -182,7 +155,7 @@ func (s *Service) describePolicies(c *cloud.Call, in *aas.DescribeScalingPolicie
 func alarmsOf(p types.ScalingPolicy, alarms []*alarm) []types.Alarm {
 	found := []types.Alarm{}
 	for _, a := range alarms {
-		if slices.Contains(a.actions(), *p.PolicyARN) {
+		if slices.ContainsFunc(a.actions(), func(arn string) bool { return arn == *p.PolicyARN || strings.HasPrefix(arn, *p.PolicyARN+createdBy) }) {
 			found = append(found, types.Alarm{AlarmName: a.AlarmName, AlarmARN: a.AlarmArn})
 		}
 	}

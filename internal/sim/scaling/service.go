@@ -1,6 +1,7 @@
 // Package scaling simulates Application Auto Scaling for ECS services, and CloudWatch's alarms. There are no metrics:
 // an alarm changes state only through SetAlarmState. Unless a comment says otherwise, behaviour follows the two
-// services' API references.
+// services' API references, and Application Auto Scaling's refusals are worded as in the application-autoscaling checks
+// of aws/aws-emulator-evaluation-suite, where there is one.
 package scaling
 
 import (
@@ -49,6 +50,9 @@ func (s *Service) registerScaling(g *cloud.Gateway) {
 		namespace, id, dimension, "MinCapacity", "MaxCapacity", "RoleARN", "SuspendedState", "Tags")
 	cloud.Handle(g, service, "DeregisterScalableTarget", s.deregisterTarget, namespace, id, dimension)
 	cloud.Handle(g, service, "DescribeScalableTargets", s.describeTargets, namespace, "ResourceIds", dimension, "MaxResults", "NextToken")
+	cloud.Handle(g, service, "ListTagsForResource", s.listTargetTags, "ResourceARN")
+	cloud.Handle(g, service, "TagResource", s.tagTarget, "ResourceARN", "Tags")
+	cloud.Handle(g, service, "UntagResource", s.untagTarget, "ResourceARN", "TagKeys")
 	cloud.Handle(g, service, "PutScalingPolicy", s.putPolicy, namespace, id, dimension, "PolicyName", "PolicyType",
 		"StepScalingPolicyConfiguration", "TargetTrackingScalingPolicyConfiguration", "PredictiveScalingPolicyConfiguration")
 	cloud.Handle(g, service, "DeleteScalingPolicy", s.deletePolicy, namespace, id, dimension, "PolicyName")
@@ -69,6 +73,12 @@ func (s *Service) registerAlarms(g *cloud.Gateway) {
 		"TreatMissingData", "Unit",
 	})...)
 	cloud.Handle(g, service, "PutCompositeAlarm", s.putCompositeAlarm, slices.Concat(common, []string{"AlarmRule"})...)
+	cloud.Handle(g, service, "PutLogAlarm", s.putLogAlarm, slices.Concat(common, []string{
+		"ComparisonOperator", "QueryResultsToAlarm", "QueryResultsToEvaluate", "ScheduledQueryConfiguration", "Threshold",
+	})...)
+	cloud.Handle(g, service, "ListTagsForResource", s.listAlarmTags, "ResourceARN")
+	cloud.Handle(g, service, "TagResource", s.tagAlarm, "ResourceARN", "Tags")
+	cloud.Handle(g, service, "UntagResource", s.untagAlarm, "ResourceARN", "TagKeys")
 	cloud.Handle(g, service, "DescribeAlarms", s.describeAlarms, "AlarmNames", "AlarmTypes", "StateValue", "MaxRecords", "NextToken")
 	cloud.Handle(g, service, "DeleteAlarms", s.deleteAlarms, "AlarmNames")
 	cloud.Handle(g, service, "SetAlarmState", s.setAlarmState, "AlarmName", "StateValue", "StateReason")

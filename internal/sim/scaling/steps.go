@@ -23,8 +23,10 @@ func upperBound(step types.StepAdjustment) float64 {
 // checkSteps applies the rules that the API reference gives under StepAdjustment.
 func checkSteps(c *types.StepScalingPolicyConfiguration) error {
 	switch {
-	case !slices.Contains(c.AdjustmentType.Values(), c.AdjustmentType) || len(c.StepAdjustments) == 0:
-		return invalid("A step scaling policy needs an adjustment type and at least one step adjustment")
+	case !slices.Contains(c.AdjustmentType.Values(), c.AdjustmentType):
+		return invalid("A step scaling policy needs an adjustment type")
+	case len(c.StepAdjustments) == 0:
+		return invalid("There must be at least one step adjustment")
 	case len(c.StepAdjustments) > maxSteps:
 		return cloud.Errorf("LimitExceededException", "A scaling policy can have at most %d step adjustments", maxSteps)
 	}
@@ -69,7 +71,7 @@ func (s *Service) runStep(t *target, c *types.StepScalingPolicyConfiguration, br
 		return
 	}
 	current := service.DesiredCount
-	wanted := t.clamp(adjusted(current, aws.ToInt32(c.StepAdjustments[i].ScalingAdjustment), c))
+	wanted := t.clamp(adjusted(int(current), int(aws.ToInt32(c.StepAdjustments[i].ScalingAdjustment)), c))
 	// Scale-in pauses during a deployment: ECS Developer Guide, "Service auto scaling and deployments".
 	mayShrink := !aws.ToBool(t.suspended.DynamicScalingInSuspended) && len(service.Deployments) <= 1
 	mayGrow := !aws.ToBool(t.suspended.DynamicScalingOutSuspended)
@@ -79,8 +81,8 @@ func (s *Service) runStep(t *target, c *types.StepScalingPolicyConfiguration, br
 }
 
 // adjusted rounds a percentage towards zero, but to no less than one task.
-func adjusted(current, by int32, c *types.StepScalingPolicyConfiguration) int32 {
-	least := max(1, aws.ToInt32(c.MinAdjustmentMagnitude))
+func adjusted(current, by int, c *types.StepScalingPolicyConfiguration) int {
+	least := max(1, int(aws.ToInt32(c.MinAdjustmentMagnitude)))
 	switch {
 	case c.AdjustmentType == types.AdjustmentTypeExactCapacity:
 		return by

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -71,6 +72,15 @@ func scalingPage[T any](all []T, token *string, maxResults *int32, most int32) (
 		return nil, nil, cloud.Errorf("InvalidNextTokenException", "The next token supplied was invalid")
 	}
 	return items, next, nil
+}
+
+// checkFilter bounds a list of names in a read.
+func checkFilter(member string, names []string) error {
+	const most = 50
+	if len(names) > most {
+		return cloud.TooLong("ValidationException", "["+strings.Join(names, ", ")+"]", member, most)
+	}
+	return nil
 }
 
 // selected returns the values with the given names, or all when there are none, in order of name.

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/applicationautoscaling/types"
 
 	"cfn-ecs-capacity/internal/sim/cloud"
+	"cfn-ecs-capacity/internal/sim/limit"
 )
 
 // Application Auto Scaling User Guide, "Quotas for Application Auto Scaling".
@@ -39,7 +40,7 @@ type target struct {
 // edit returns a copy of the target, for the caller to change and save.
 func (t *target) edit() *target {
 	c := *t
-	c.policies, c.actions = maps.Clone(t.policies), maps.Clone(t.actions)
+	c.policies, c.actions, c.tags = maps.Clone(t.policies), maps.Clone(t.actions), maps.Clone(t.tags)
 	return &c
 }
 
@@ -115,11 +116,13 @@ func checkBounds(least, most int32) error {
 	if most < least {
 		return invalid("Maximum capacity cannot be less than minimum capacity")
 	}
+	if err := limit.ServiceTasks.Check(int(least)); err != nil {
+		return cloud.Errorf("LimitExceededException", "%v", err)
+	}
 	return nil
 }
 
-// targetToRegister returns a copy of the existing target, or a new one. The two messages about the service and the tags
-// are from the application-autoscaling tests of aws/aws-emulator-evaluation-suite.
+// targetToRegister returns a copy of the existing target, or a new one.
 func (s *Service) targetToRegister(c *cloud.Call, in *aas.RegisterScalableTargetInput) (*target, error) {
 	id := aws.ToString(in.ResourceId)
 	if _, _, ok := splitID(id); !ok {
@@ -140,8 +143,11 @@ func (s *Service) targetToRegister(c *cloud.Call, in *aas.RegisterScalableTarget
 }
 
 func (s *Service) newTarget(c *cloud.Call, in *aas.RegisterScalableTargetInput) (*target, error) {
-	if in.MinCapacity == nil || in.MaxCapacity == nil {
-		return nil, invalid("Both minimum and maximum capacity are required to register a new scalable target")
+	if in.MinCapacity == nil {
+		return nil, invalid("Minimum capacity must be specified")
+	}
+	if in.MaxCapacity == nil {
+		return nil, invalid("Maximum capacity must be specified")
 	}
 	if !s.hasLinkedRole {
 		if err := requireAll(c, "iam:CreateServiceLinkedRole"); err != nil {
@@ -176,7 +182,7 @@ func (s *Service) removeTarget(id string) {
 		return
 	}
 	for _, policy := range t.policies {
-		s.releaseAlarms(policy)
+		s.detachAlarms(policy)
 	}
 	for _, action := range t.actions {
 		s.unschedule(action)
@@ -205,8 +211,8 @@ func (s *Service) describeTargets(c *cloud.Call, in *aas.DescribeScalableTargets
 	if in.ScalableDimension != "" && len(in.ResourceIds) == 0 {
 		return nil, invalid("Scalable dimension cannot be provided without resource IDs.")
 	}
-	if len(in.ResourceIds) > pageSize {
-		return nil, invalid("At most %d resource IDs can be given", pageSize)
+	if err := checkFilter("resourceIds", in.ResourceIds); err != nil {
+		return nil, err
 	}
 	found, next, err := scalingPage(s.targets.list(in.ResourceIds, c.Lag()), in.NextToken, in.MaxResults, pageSize)
 	out := &aas.DescribeScalableTargetsOutput{ScalableTargets: make([]types.ScalableTarget, len(found)), NextToken: next}

@@ -30,7 +30,7 @@ func TestRegisteringKeepsWhatItOmitsAndMovesTheCountIntoBounds(t *testing.T) {
 }
 
 func TestBadRegistrationsChangeNothing(t *testing.T) {
-	require.ErrorContains(t, newFixture(t).register(aas.RegisterScalableTargetInput{MinCapacity: aws.Int32(0)}), "Both minimum and maximum")
+	require.ErrorContains(t, newFixture(t).register(aas.RegisterScalableTargetInput{MinCapacity: aws.Int32(0)}), "Maximum capacity must be specified")
 	f := registered(t)
 	before := f.scaling.Snapshot()
 	for want, in := range map[string]aas.RegisterScalableTargetInput{

@@ -34,28 +34,41 @@ func (r *Runner) StartUpdate(name string, in Input) *Operation {
 	if err != nil {
 		return r.refuse(name, err)
 	}
-	s, before := p.stack, p.stack.current
-	s.pending = p.revision
-	return r.start(s, UpdateInProgress, func(o *Operation) Status {
-		if !o.advance(p, before) {
-			o.enter(UpdateRollbackInProgress, o.result.Reason)
+	p.stack.pending = p.revision
+	return r.start(p.stack, UpdateInProgress, func(o *Operation) Status {
+		if !o.attempt(p) {
 			return o.rollBack()
 		}
-		s.current, s.pending, s.retiring = p.revision, nil, before
-		o.enter(UpdateCleanup, "")
-		o.cleanUp(before, func(id string) (*Resource, string) {
-			old, next := before.resources[id], p.resources[id]
-			switch {
-			case next == nil:
-				return old, old.deletionPolicy
-			case next.supersedes(old):
-				return old, next.replacePolicy
-			}
-			return nil, ""
-		})
-		s.retiring = nil
-		return UpdateComplete
+		return o.cleanUpUpdate()
 	})
+}
+
+// attempt takes an update to the start of its cleanup, or else of its rollback.
+func (o *Operation) attempt(p *plan) bool {
+	s := o.stack
+	if !o.advance(p, s.current) {
+		o.enter(UpdateRollbackInProgress, o.result.Reason)
+		return false
+	}
+	s.current, s.pending, s.retiring = p.revision, nil, s.current
+	o.enter(UpdateCleanup, "")
+	return true
+}
+
+func (o *Operation) cleanUpUpdate() Status {
+	before, after := o.stack.retiring, o.stack.current
+	o.cleanUp(before, func(id string) (*Resource, string) {
+		old, next := before.resources[id], after.resources[id]
+		switch {
+		case next == nil:
+			return old, old.deletionPolicy
+		case next.supersedes(old):
+			return old, next.replacePolicy
+		}
+		return nil, ""
+	})
+	o.stack.retiring = nil
+	return UpdateComplete
 }
 
 // advance creates, updates and replaces resources in the order of their dependencies. The first failure cancels the
@@ -69,6 +82,7 @@ func (o *Operation) advance(p *plan, before *revision) bool {
 		next, err := p.resolve(id)
 		if err == nil {
 			p.resources[id] = next
+			o.runner.reveal(old, next)
 			err = o.bringAbout(old, next)
 		}
 		switch {
@@ -99,8 +113,10 @@ func (o *Operation) bringAbout(old, next *Resource) error {
 		return o.create(next, UpdateInProgress, UpdateComplete, "the update replaces "+old.PhysicalID)
 	}
 	next.inherit(old)
-	if o.runner.unchanged(old, next) {
-		return nil
+	old, drifted, err := o.baseline(old)
+	// Every nested stack is updated, since its template may have changed (CloudFormation Template Reference, AWS::CloudFormation::Stack).
+	if err != nil || !drifted && next.nested == nil && o.runner.unchanged(old, next) {
+		return err
 	}
 	next.updated = true
 	o.report(next, UpdateInProgress, "")
@@ -115,7 +131,7 @@ func (o *Operation) bringAbout(old, next *Resource) error {
 }
 
 func (r *Resource) inherit(old *Resource) {
-	r.PhysicalID, r.attributes, r.claimed = old.PhysicalID, old.attributes, old.claimed
+	r.PhysicalID, r.attributes, r.claimed, r.nested = old.PhysicalID, old.attributes, old.claimed, old.nested
 }
 
 // unchanged looks at the resource's own evaluated properties only. That a dependency was replaced under the same
@@ -139,7 +155,7 @@ func (o *Operation) create(r *Resource, started, complete Status, reason string)
 	if err == nil {
 		o.report(r, complete, "")
 	} else if r.PhysicalID == "" {
-		o.runner.release(r)
+		o.runner.unclaim(r)
 	}
 	return err
 }
@@ -169,12 +185,12 @@ func (r *Runner) claim(s *Stack, resource *Resource, id string) error {
 	if owner := r.owners[key]; owner != nil {
 		return fmt.Errorf("%s already exists in stack %s", id, owner.ID)
 	}
-	r.release(resource)
+	r.unclaim(resource)
 	r.owners[key], resource.claimed = s, id
 	return nil
 }
 
-func (r *Runner) release(resource *Resource) {
+func (r *Runner) unclaim(resource *Resource) {
 	delete(r.owners, identity{resource.Type, resource.claimed})
 	resource.claimed = ""
 }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/engine/resource"
 )
 
 // The rules are those of the CloudFormation CLI guide, "Resource type handler contract".
@@ -36,7 +36,7 @@ func (x *exchange) checkContract(inv Invocation, answer progress) {
 		if !slices.Contains(retriableCodes, answer.Code) && !slices.Contains(terminalCodes, answer.Code) {
 			breach("%q is not a handler error code", answer.Code)
 		}
-		// No answer to any input should be an InternalFailure: it is how the door reports a panic or an IN_PROGRESS read.
+		// No answer to any input should be an InternalFailure: it is how the entry point reports a panic or an IN_PROGRESS read.
 		if answer.Code == "InternalFailure" && inv.Paused == 0 {
 			breach("internal failure: %s", answer.Message)
 		}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/aws/aws-lambda-go/cfn"
 
-	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/engine/resource"
 	"cfn-ecs-capacity/internal/sim/cloud"
 )
 
@@ -107,10 +107,11 @@ func serviceTimeout(j job) (time.Duration, error) {
 func (r *Runner) send(j job, kind cfn.RequestType) *customRequest {
 	r.mountFunction()
 	id, res := r.gateway.UUID(), j.resource
+	signature := "?X-Amz-Date=" + r.loop.Now().UTC().Format("20060102T150405Z") + "&X-Amz-Signature=simulated"
 	req := &customRequest{
 		subject: j.invocation(resource.Action(strings.ToUpper(string(kind)))),
 		event: cfn.Event{
-			RequestType: kind, RequestID: id, ResponseURL: cloud.Endpoint + answerPath + id + "?X-Amz-Signature=simulated",
+			RequestType: kind, RequestID: id, ResponseURL: cloud.Endpoint + answerPath + id + signature,
 			ResourceType: res.Type, LogicalResourceID: res.LogicalID, PhysicalResourceID: res.PhysicalID,
 			StackID: j.stack.ID, ResourceProperties: res.Properties,
 		},

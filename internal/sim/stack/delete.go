@@ -66,10 +66,15 @@ func (o *Operation) tearDown(rollingBack bool) bool {
 func (o *Operation) cleanUp(from *revision, pick func(id string) (*Resource, string)) {
 	o.walk(from.order, from.neededBy(), func(id string) bool {
 		r, policy := pick(id)
+		if r == nil {
+			o.cleanUpWithin(from.resources[id])
+		}
 		for try := 1; r != nil && !o.remove(r, policy); try++ {
 			if try == cleanupTries {
 				o.result.Leaked = append(o.result.Leaked, *r)
-				o.forget(r)
+				if o.forget(r); r.nested != nil {
+					r.nested.givenUp = true
+				}
 				break
 			}
 			o.runner.loop.Wait(nil, cleanupPause)
@@ -98,5 +103,5 @@ func (o *Operation) remove(r *Resource, policy string) bool {
 
 func (o *Operation) forget(r *Resource) {
 	r.gone = true
-	o.runner.release(r)
+	o.runner.unclaim(r)
 }

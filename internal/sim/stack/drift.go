@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"cfn-ecs-capacity/internal/sim/template"
+	"cfn-ecs-capacity/internal/cfn/template"
 )
 
 // Drift is a resource that is not as its template says.
@@ -34,7 +34,7 @@ type Difference struct {
 // DetectDrift reads every resource of a stack and returns those that have drifted. As in CloudFormation, only the
 // properties that the template sets are compared. Of a native type it compares existence, and the launch type,
 // strategy and providers of a service or a cluster. A Custom:: resource of ours, which CloudFormation would skip, is
-// read through the registry's door.
+// read through the registry's entry point.
 func (r *Runner) DetectDrift(name string) ([]Drift, error) {
 	s, err := r.find(name)
 	if err != nil {

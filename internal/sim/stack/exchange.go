@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"cfn-ecs-capacity/internal/registry"
-	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/entry/registry"
 	"cfn-ecs-capacity/internal/sim/cloud"
 )
 
@@ -86,8 +86,8 @@ func (x *exchange) send(ev event, repeated bool) (Invocation, progress) {
 		caller.AccessKeyID, caller.SecretAccessKey, caller.SessionToken = keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken
 		base := lambda.Config()
 		base.Credentials = nil // The function's own are not the account's.
-		door := registry.Door{Base: base, Clock: r.loop, Log: r.options.Log, Handler: r.options.Handler}
-		payload, err := door.Invoke(ctx, encode(ev))
+		function := registry.Function{Base: base, Clock: r.loop, Log: r.options.Log, Handler: r.options.Handler}
+		payload, err := function.Invoke(ctx, encode(ev))
 		if lambda.Killed() {
 			return
 		}

@@ -1,16 +1,27 @@
 package stack
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
-	"cfn-ecs-capacity/internal/sim/template"
+	"cfn-ecs-capacity/internal/cfn/standin"
+	"cfn-ecs-capacity/internal/cfn/template"
+	"cfn-ecs-capacity/internal/inventory"
 )
 
 // Export returns the value of an export.
 func (r *Runner) Export(name string) (string, bool) {
 	if owner, value := r.exporter(name); owner != nil {
 		return value, true
+	}
+	if _, given := r.options.Exports[name]; !given {
+		for _, e := range r.outsideExports() {
+			if e.Name == name {
+				return e.Value, true
+			}
+		}
 	}
 	if name == ServiceTokenExport {
 		return r.serviceToken(), true
@@ -45,7 +56,8 @@ func (r *Runner) ImportValue(name string) (string, error) {
 	if !r.options.StandInImports {
 		return "", fmt.Errorf("no export named %s found", name)
 	}
-	value := "stand-in-" + strings.ReplaceAll(name, ":", "-")
+	account := standin.Account{Region: r.gateway.Region, ID: r.gateway.AccountID}
+	value := cmp.Or(account.Named(name), "stand-in-"+strings.ReplaceAll(name, ":", "-"))
 	r.note(fmt.Sprintf("No stack exports %s: the stand-in %s is used.", name, value))
 	return value, nil
 }
@@ -64,6 +76,7 @@ func (r *Runner) StackOutput(stack, output string) (string, error) {
 }
 
 func (p *plan) importValue(name string) (string, error) {
+	name = p.runner.exportNamed(name)
 	_, p.imports[name] = p.runner.Export(name)
 	return p.runner.ImportValue(name)
 }
@@ -75,6 +88,9 @@ func (r *Runner) checkExports(s *Stack, outputs []template.Output) error {
 		if owner, _ := r.exporter(o.Export); owner != nil && owner != s {
 			return fmt.Errorf("export %s is already exported by stack %s", o.Export, owner.Name)
 		}
+		if slices.ContainsFunc(r.outsideExports(), func(e inventory.Export) bool { return e.Name == o.Export }) {
+			return fmt.Errorf("export %s is already exported by another stack", o.Export)
+		}
 		if _, repeated := exported(outputs[:i], o.Export); repeated {
 			return fmt.Errorf("export %s is exported twice", o.Export)
 		}
@@ -82,6 +98,9 @@ func (r *Runner) checkExports(s *Stack, outputs []template.Output) error {
 	for _, old := range s.current.outputs {
 		if value, kept := exported(outputs, old.Export); old.Export == "" || kept && value == old.Value {
 			continue
+		}
+		if others := r.outsideImporters(old.Export); len(others) > 0 {
+			return fmt.Errorf("export %s cannot be changed or deleted, as it is in use by %s", old.Export, others[0])
 		}
 		for _, other := range r.Stacks() {
 			if other != s && (other.current.imports[old.Export] || other.pending != nil && other.pending.imports[old.Export]) {
@@ -95,6 +114,7 @@ func (r *Runner) checkExports(s *Stack, outputs []template.Output) error {
 func (o *Operation) publish(p *plan) {
 	outputs, err := p.scope.Outputs()
 	if err == nil {
+		o.runner.keepOutputs(o.stack, outputs)
 		err = o.runner.checkExports(o.stack, outputs)
 	}
 	if err != nil {

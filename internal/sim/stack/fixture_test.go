@@ -13,12 +13,12 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/door"
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/schema"
+	"cfn-ecs-capacity/internal/cfn/schema"
+	"cfn-ecs-capacity/internal/cfn/template"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/entry"
 	"cfn-ecs-capacity/internal/sim"
 	"cfn-ecs-capacity/internal/sim/stack"
-	"cfn-ecs-capacity/internal/sim/template"
 )
 
 type props = map[string]any
@@ -34,7 +34,7 @@ type world struct {
 	finished []string
 	requests []resource.Request
 	// override may answer in the handler's place, with a response that has a Status.
-	override door.Handler
+	override entry.Handler
 }
 
 func newWorld(t *testing.T, options stack.Options) *world {
@@ -75,11 +75,11 @@ func (w *world) handle(ctx context.Context, env awsapi.Env, req resource.Request
 	model["AutoScalingGroupARN"] = "arn:" + name
 	switch exists, first := w.groups[name] != nil, req.Context == nil; {
 	case req.Action != resource.Create && !exists:
-		return door.Failure("NotFound", name+" does not exist")
+		return entry.Failure("NotFound", name+" does not exist")
 	case req.Action == resource.Read:
 		return resource.Response{Status: resource.Success, Model: w.groups[name]}
 	case req.Action == resource.Create && first && exists:
-		return door.Failure("AlreadyExists", name+" exists")
+		return entry.Failure("AlreadyExists", name+" exists")
 	case first:
 		return resource.Response{Status: resource.InProgress, Message: "working on " + name, Model: model,
 			Context: json.RawMessage(`{"step":1}`), Delay: w.pause}
@@ -100,7 +100,7 @@ func (w *world) failOn(action resource.Action, name string) {
 		if req.Action != action || nameIn(req.Properties) != name || req.Context == nil {
 			return resource.Response{}
 		}
-		return door.Failure("GeneralServiceException", name+" is stuck")
+		return entry.Failure("GeneralServiceException", name+" is stuck")
 	}
 }
 

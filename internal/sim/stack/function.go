@@ -15,8 +15,8 @@ import (
 	"github.com/aws/aws-lambda-go/cfn"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/custom"
-	"cfn-ecs-capacity/internal/schema"
+	"cfn-ecs-capacity/internal/cfn/schema"
+	"cfn-ecs-capacity/internal/entry/custom"
 	"cfn-ecs-capacity/internal/sim/cloud"
 )
 
@@ -78,7 +78,7 @@ func (r *Runner) runFunction(subject Invocation, payload []byte, repeated bool) 
 			defer cancel()
 			defer r.loop.After(functionLimit, lambda.Kill).Stop()
 			env := awsapi.Env{Config: lambda.Config(), Clock: r.loop, Log: r.options.Log}
-			_, err = custom.Door{Env: env, FunctionName: functionName, Handler: r.options.Handler}.Invoke(ctx, payload)
+			_, err = custom.Function{Env: env, FunctionName: functionName, Handler: r.options.Handler}.Invoke(ctx, payload)
 		})
 		if inv.Took-inv.Paused >= functionLimit {
 			r.violation(inv, "the function ran into Lambda's limit of %v", functionLimit)

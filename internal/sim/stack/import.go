@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"cfn-ecs-capacity/internal/sim/template"
+	"cfn-ecs-capacity/internal/cfn/template"
 )
 
 // Import brings existing resources into a stack, which it creates if need be, and returns when it has ended.
@@ -75,7 +75,7 @@ func (o *Operation) importAll(p *plan, identifiers map[string]string) Status {
 	}
 	for id := range identifiers {
 		if r := p.resources[id]; r != nil {
-			o.runner.release(r)
+			o.runner.unclaim(r)
 		}
 	}
 	return ImportRollbackComplete

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/engine/resource"
 	"cfn-ecs-capacity/internal/sim/cloud"
 )
 
@@ -21,7 +21,7 @@ const (
 	Alongside
 )
 
-// Invocation is one run of a front door. For a Custom:: resource that is one run of the function, which may call
+// Invocation is one run of an entry point. For a Custom:: resource that is one run of the function, which may call
 // the handler many times and has no Message.
 type Invocation struct {
 	// Number counts from 1, or from the last ResetStats.
@@ -48,7 +48,7 @@ type Invocation struct {
 
 // Stats are a runner's counts.
 type Stats struct {
-	// Invocations counts the runs of both front doors, and Killed those that a fault ended.
+	// Invocations counts the runs of both entry points, and Killed those that a fault ended.
 	Invocations, Killed int
 	// LongestInvocation and LargestContext, in bytes, are those of the registry's handlers. Pauses do not count.
 	LongestInvocation time.Duration

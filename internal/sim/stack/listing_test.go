@@ -2,6 +2,7 @@ package stack_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
@@ -60,4 +61,25 @@ func TestARemovedResourceIsListedUntilTheCleanupEnds(t *testing.T) {
 	after, err := w.listed("s")
 	require.NoError(t, err)
 	assert.Equal(t, []string{"A new UPDATE_COMPLETE"}, after)
+}
+
+func TestAnUpdateShowsEitherTemplate(t *testing.T) {
+	for _, old := range []bool{false, true} {
+		w := newWorld(t, stack.Options{})
+		require.NoError(t, w.Gateway.SetQuirk(stack.QuirkOldTemplate, old))
+		client := cloudformation.NewFromConfig(w.Gateway.Config(cloud.Admin()))
+		showsOld := func() bool {
+			out, err := client.GetTemplate(t.Context(), &cloudformation.GetTemplateInput{StackName: new("s")})
+			require.NoError(t, err)
+			return strings.Contains(*out.TemplateBody, "Before")
+		}
+		w.create("s", group("Before", "a", "c", 1))
+
+		op := w.StartUpdate("s", w.input(group("After", "b", "c", 1)))
+		assert.Equal(t, old, showsOld())
+		require.True(t, w.Loop.Wait(func() bool { return w.Stack("s").Status == stack.UpdateCleanup }, 10*w.pause))
+		assert.Equal(t, old, showsOld())
+		require.NoError(t, op.Wait().Err())
+		assert.False(t, showsOld())
+	}
 }

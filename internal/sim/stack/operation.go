@@ -18,12 +18,15 @@ type Operation struct {
 	stack  *Stack
 	result Result
 	done   bool
+	// parent is set for a phase of a nested stack, and path then leads there from the root, as in "Outer/Inner/".
+	parent *Operation
+	path   string
 	// ctx covers the forward phase, which the first failure or a cancel ends.
 	ctx   context.Context //nolint:containedctx // An operation is the unit of cancellation.
 	abort context.CancelFunc
 }
 
-// Result is how an operation ended.
+// Result is how an operation ended. What happened in nested stacks is part of it.
 type Result struct {
 	Stack string
 	// Status is the stack's final status, or Refused.
@@ -141,15 +144,17 @@ func (o *Operation) report(r *Resource, status Status, reason string) {
 func (o *Operation) reportFailure(r *Resource, status Status, cause error) {
 	o.report(r, status, cause.Error())
 	o.result.Failures = append(o.result.Failures, o.result.Events[len(o.result.Events)-1])
-	o.fail(r.LogicalID + ": " + cause.Error())
+	o.fail(reasonOf(r, cause))
 }
 
 func (o *Operation) record(e Event) {
-	e.At, e.Stack = o.runner.loop.Now(), o.stack.Name
-	o.result.Events = append(o.result.Events, e)
+	e.At, e.Stack, e.Path = o.runner.loop.Now(), o.stack.Name, o.path
+	for whole := o; whole != nil; whole = whole.parent {
+		whole.result.Events = append(whole.result.Events, e)
+	}
 	o.runner.events = append(o.runner.events, e)
-	if o.runner.options.OnEvent != nil {
-		o.runner.options.OnEvent(e)
+	for _, observe := range o.runner.observers {
+		observe(e)
 	}
 }
 

@@ -8,8 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"cfn-ecs-capacity/internal/cfn/project"
+	"cfn-ecs-capacity/internal/cfn/template"
 	"cfn-ecs-capacity/internal/sim/native"
-	"cfn-ecs-capacity/internal/sim/template"
 )
 
 // plan is a template bound to a stack, and the revision that it is turned into.
@@ -18,6 +19,7 @@ type plan struct {
 	runner   *Runner
 	stack    *Stack
 	template *template.Template
+	nested   project.Nested
 	scope    *template.Scope
 	// declared holds each resource as the template declares it, without properties.
 	declared map[string]Resource
@@ -53,16 +55,19 @@ func (r *Runner) newPlan(find func(name string) (*Stack, error), name string, in
 	if err != nil {
 		return nil, err
 	}
-	p := &plan{revision: newRevision(in.Tags), runner: r, stack: s, template: in.Template, declared: map[string]Resource{}}
+	p := &plan{revision: newRevision(in.Tags), runner: r, stack: s, declared: map[string]Resource{}}
 	p.scope, err = in.Template.Bind(template.Environment{
 		Region: r.gateway.Region, AccountID: r.gateway.AccountID, StackName: s.Name, StackID: s.ID,
-		Parameters: in.Parameters, Store: r.options.Store, Note: r.note, Import: p.importValue, Attribute: p.attribute,
+		Parameters: in.Parameters, Store: r.storeFor(s, in), Note: r.note, Import: p.importValue, Attribute: p.attribute,
 		StackOutput: r.StackOutput,
 	})
 	if err != nil {
 		return nil, err
 	}
-	for _, note := range in.Template.Notes {
+	p.template = p.scope.Template()
+	p.body, p.nested = p.template.Processed(), in.Nested
+	p.original, p.parameters = in.Template.Body, p.scope.Parameters()
+	for _, note := range p.template.Notes {
 		r.note(in.Template.File + ": " + note)
 	}
 	for _, declaration := range p.scope.Resources() {
@@ -76,43 +81,80 @@ func (r *Runner) newPlan(find func(name string) (*Stack, error), name string, in
 
 func (p *plan) declare(d *template.Resource) error {
 	r := Resource{LogicalID: d.ID, Type: d.Type, tags: p.tags}
+	r.metadata = func() (map[string]any, error) { return p.scope.Metadata(d) }
 	s, ours := template.SchemaOf(d.Type)
 	if ours && p.runner.options.Custom {
 		r.Type = "Custom::" + s.Name
 	}
+	if template.IsStack(d.Type) {
+		r.Type = template.StackType
+		r.find = func(properties map[string]any) (*project.Stack, error) {
+			return p.nested.Find(d.ID, fmt.Sprint(properties[d.LocationProperty()]))
+		}
+	}
 	if old := p.stack.current.resources[d.ID]; old != nil && old.Type != r.Type {
 		return fmt.Errorf("an update cannot change the type of %s from %s to %s: give it a new logical id", d.ID, old.Type, r.Type)
 	}
-	if native.Models(d.Type) && (d.Has("UpdatePolicy") || d.Has("CreationPolicy")) {
-		p.runner.note("The UpdatePolicy and CreationPolicy of " + d.ID + " are not played.")
-	}
-	var errs [3]error
+	var errs [4]error
 	p.needs[d.ID], errs[0] = p.scope.Dependencies(d)
 	r.deletionPolicy, errs[1] = p.scope.Policy(d, "DeletionPolicy")
 	r.replacePolicy, errs[2] = p.scope.Policy(d, "UpdateReplacePolicy")
+	errs[3] = p.checkPolicies(d)
 	p.order, p.declared[d.ID] = append(p.order, d.ID), r
 	return cmp.Or(errs[:]...)
 }
 
 func (p *plan) noteInert() {
-	var inert []string
 	for _, id := range p.order {
 		typeName := p.declared[id].Type
-		if _, ours := template.SchemaOf(typeName); !ours && !native.Models(typeName) {
-			inert = append(inert, typeName)
+		if _, ours := template.SchemaOf(typeName); ours || native.Models(typeName) || template.IsStack(typeName) {
+			continue
+		}
+		p.runner.noteInert(typeName)
+		if group := p.groupNamedBy(id); group != "" && (template.IsCustom(typeName) || typeName == "AWS::CloudFormation::CustomResource") {
+			p.runner.note(fmt.Sprintf("The function of the custom resource %s is not run. Whatever it does to the group %s, "+
+				"such as deleting it by force, is missing here.", id, group))
 		}
 	}
-	if slices.Sort(inert); len(inert) > 0 {
-		p.runner.note("These types are inert stand-ins: " + strings.Join(slices.Compact(inert), ", ") + ".")
+}
+
+// groupNamedBy returns a group that a resource or its function refers to, or "".
+func (p *plan) groupNamedBy(id string) string {
+	named := slices.Clone(p.needs[id])
+	for _, need := range p.needs[id] {
+		if p.declared[need].Type == "AWS::Lambda::Function" {
+			named = append(named, p.needs[need]...)
+		}
 	}
+	for _, need := range named {
+		if strings.HasSuffix(p.declared[need].Type, "::AutoScalingGroup") {
+			return need
+		}
+	}
+	return ""
+}
+
+// noteInert keeps one note for the inert types of all stacks.
+func (r *Runner) noteInert(typeName string) {
+	if slices.Contains(r.inert, typeName) {
+		return
+	}
+	if r.inert = append(r.inert, typeName); len(r.inert) == 1 {
+		r.inertNote, r.notes = len(r.notes), append(r.notes, "")
+	}
+	slices.Sort(r.inert)
+	r.notes[r.inertNote] = "These types are inert stand-ins: " + strings.Join(r.inert, ", ") + "."
 }
 
 // resolve evaluates a resource whose dependencies are complete. It returns the resource even with an error.
 func (p *plan) resolve(id string) (*Resource, error) {
 	r, declaration := p.declared[id], p.template.Resource(id)
 	var err error
-	if r.Properties, err = p.scope.Properties(declaration); err == nil && r.Type != declaration.Type {
+	if r.Properties, err = p.scope.Properties(declaration); err == nil && r.Type != declaration.Type && template.IsCustom(r.Type) {
 		r.Properties["ServiceToken"] = p.runner.serviceToken()
+	}
+	if err == nil {
+		err = p.resolvePolicies(&r, declaration)
 	}
 	return &r, err
 }

@@ -14,9 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/door"
-	"cfn-ecs-capacity/internal/fault"
-	"cfn-ecs-capacity/internal/resource"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/engine/resource"
+	"cfn-ecs-capacity/internal/entry"
 	"cfn-ecs-capacity/internal/sim"
 	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/stack"
@@ -31,7 +31,7 @@ func readsLedger(ctx context.Context, env awsapi.Env, _ resource.Request) resour
 	_, err := dynamodb.NewFromConfig(env.Config).GetItem(ctx,
 		&dynamodb.GetItemInput{TableName: aws.String(sim.LedgerTable), Key: ledgerKey, ConsistentRead: aws.Bool(true)})
 	if err != nil {
-		return door.Failure("GeneralServiceException", err.Error())
+		return entry.Failure("GeneralServiceException", err.Error())
 	}
 	return resource.Response{}
 }
@@ -69,7 +69,7 @@ func TestAHandlerHasOnlyItsSchemasPermissions(t *testing.T) {
 	w.create("s", group("A", "a", "x", 1))
 	w.override = func(ctx context.Context, env awsapi.Env, _ resource.Request) resource.Response {
 		_, err := dynamodb.NewFromConfig(env.Config).DeleteItem(ctx, &dynamodb.DeleteItemInput{TableName: aws.String(sim.LedgerTable), Key: ledgerKey})
-		return door.Failure("AccessDenied", err.Error())
+		return entry.Failure("AccessDenied", err.Error())
 	}
 	_, err := w.DetectDrift("s")
 	assert.ErrorContains(t, err, "AutoScalingGroup/READ/simulated is not authorized to perform: dynamodb:DeleteItem")
@@ -115,7 +115,9 @@ func TestHooksRepeatAndCancelAtAnInvocation(t *testing.T) {
 func TestOnlyRetriableCodesAreRetried(t *testing.T) {
 	for code, invocations := range map[fault.Code]int{"Throttling": 4, "InvalidRequest": 1} {
 		w := newWorld(t, stack.Options{})
-		w.override = func(context.Context, awsapi.Env, resource.Request) resource.Response { return door.Failure(code, "no") }
+		w.override = func(context.Context, awsapi.Env, resource.Request) resource.Response {
+			return entry.Failure(code, "no")
+		}
 		assert.Equal(t, "A: no (HandlerErrorCode: "+string(code)+")", w.Create("s", w.input(group("A", "a", "x", 1))).Reason)
 		assert.Len(t, w.requests, invocations)
 	}
@@ -154,7 +156,7 @@ func TestBreachesOfTheContractAreRecorded(t *testing.T) {
 			}
 			return resource.Response{Status: resource.InProgress, Model: named("a"), Context: json.RawMessage("{}")}
 		},
-		`"Oops" is not a handler error code`: func(awsapi.Env, resource.Request) resource.Response { return door.Failure("Oops", "") },
+		`"Oops" is not a handler error code`: func(awsapi.Env, resource.Request) resource.Response { return entry.Failure("Oops", "") },
 		"the handler panicked":               func(awsapi.Env, resource.Request) resource.Response { panic("bug") },
 	} {
 		w := newWorld(t, stack.Options{})

@@ -3,8 +3,8 @@ package stack
 import (
 	"context"
 
+	"cfn-ecs-capacity/internal/cfn/template"
 	"cfn-ecs-capacity/internal/sim/native"
-	"cfn-ecs-capacity/internal/sim/template"
 )
 
 // errNotFound is a provider's answer to a read of something that does not exist.
@@ -37,6 +37,8 @@ type provider interface {
 
 func (r *Runner) provider(typeName string) provider {
 	switch s, ours := template.SchemaOf(typeName); {
+	case typeName == template.StackType:
+		return nestedProvider{r}
 	case !ours:
 		return nativeProvider{r.native}
 	case template.IsCustom(typeName):
@@ -52,7 +54,12 @@ type nativeProvider struct{ native.Provider }
 func (j job) with(act func(*native.Resource) error) error {
 	r := j.resource
 	lent := native.Resource{Type: r.Type, Stack: j.stack.Name, LogicalID: r.LogicalID, ID: r.PhysicalID,
-		Properties: r.Properties, Attributes: r.attributes}
+		Properties: r.Properties, Attributes: r.attributes, Policies: r.policies, Template: r.template}
+	lent.RollingBack = j.stack.Status == UpdateRollbackInProgress
+	lent.Progress = func(text string) {
+		r.PhysicalID = lent.ID
+		j.progress(text)
+	}
 	err := act(&lent)
 	r.PhysicalID, r.attributes = lent.ID, lent.Attributes
 	return err
@@ -95,8 +102,9 @@ func (p nativeProvider) attribute(_ context.Context, j job, name string) (value 
 
 func (nativeProvider) identifier(r *Resource) string { return native.Identifier(r.Type, r.Properties) }
 
-func (nativeProvider) replaces(old, next *Resource) bool {
-	return native.Replaces(next.Type, old.Properties, next.Properties)
+func (p nativeProvider) replaces(old, next *Resource) bool {
+	return native.Replaces(next.Type, old.Properties, next.Properties) ||
+		p.WillReplace(&native.Resource{ID: old.PhysicalID, Properties: next.Properties, Policies: next.policies}, old.Properties)
 }
 
 func (nativeProvider) takesStackTags() bool { return false }

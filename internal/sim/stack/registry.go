@@ -10,9 +10,9 @@ import (
 	"strconv"
 	"strings"
 
-	"cfn-ecs-capacity/internal/resource"
-	"cfn-ecs-capacity/internal/schema"
-	"cfn-ecs-capacity/internal/sim/template"
+	"cfn-ecs-capacity/internal/cfn/schema"
+	"cfn-ecs-capacity/internal/cfn/template"
+	"cfn-ecs-capacity/internal/engine/resource"
 )
 
 // registryProvider plays the registry for one of this project's types.

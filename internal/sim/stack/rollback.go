@@ -3,6 +3,9 @@ package stack
 import (
 	"context"
 	"fmt"
+	"reflect"
+
+	"cfn-ecs-capacity/internal/sim/native"
 )
 
 // ContinueRollback tries a rollback that ended in UPDATE_ROLLBACK_FAILED again, and returns when it has ended.
@@ -18,14 +21,22 @@ func (r *Runner) ContinueRollback(name string) Result {
 }
 
 func (o *Operation) rollBack() Status {
-	before, attempt := o.stack.current, o.stack.pending
-	restored := o.walk(before.order, before.needs, func(id string) bool {
-		return o.restore(before.resources[id], attempt.resources[id])
-	})
-	if !restored {
+	if !o.restoreAll() {
 		return UpdateRollbackFailed
 	}
 	o.enter(UpdateRollbackCleanup, "")
+	return o.cleanUpRollback()
+}
+
+func (o *Operation) restoreAll() bool {
+	before, attempt := o.stack.current, o.stack.pending
+	return o.walk(before.order, before.needs, func(id string) bool {
+		return o.restore(before.resources[id], attempt.resources[id])
+	})
+}
+
+func (o *Operation) cleanUpRollback() Status {
+	before, attempt := o.stack.current, o.stack.pending
 	o.cleanUp(attempt, func(id string) (*Resource, string) {
 		old, next := before.resources[id], attempt.resources[id]
 		switch {
@@ -50,6 +61,9 @@ func (o *Operation) restore(old, next *Resource) bool {
 	o.report(old, UpdateInProgress, "")
 	back := *old
 	back.PhysicalID = next.PhysicalID
+	if !reflect.DeepEqual(native.UserData(old.Properties), native.UserData(next.Properties)) {
+		back.Properties = o.runner.launchable(old)
+	}
 	err := o.runner.provider(old.Type).update(context.Background(), job{o, o.stack, &back, next})
 	if err == nil && back.PhysicalID != old.PhysicalID {
 		err = fmt.Errorf("the rollback gave %s, not the earlier %s", back.PhysicalID, old.PhysicalID)

@@ -1,4 +1,4 @@
-// Package stack plays CloudFormation over the simulator. This project's types go through their real front doors as
+// Package stack plays CloudFormation over the simulator. This project's types go through their real entry points as
 // JSON, a few native types call the simulated services, and every other type is an inert stand-in.
 //
 // Each operation has two forms: Create returns when it has ended, and StartCreate returns at once, so that several
@@ -14,10 +14,12 @@ import (
 	"time"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/door"
+	"cfn-ecs-capacity/internal/cfn/project"
+	"cfn-ecs-capacity/internal/cfn/template"
+	"cfn-ecs-capacity/internal/entry"
+	"cfn-ecs-capacity/internal/inventory"
 	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/native"
-	"cfn-ecs-capacity/internal/sim/template"
 	"cfn-ecs-capacity/internal/sim/vtime"
 )
 
@@ -25,6 +27,8 @@ import (
 const (
 	QuirkBareDelete       = "stack-deletes-by-identifier"
 	QuirkRollbackByUpdate = "stack-rolls-back-custom-replacement-by-update"
+	QuirkPreviousIsLive   = "stack-reverts-drift-from-live-properties"
+	QuirkOldTemplate      = "stack-shows-old-template-until-update-ends"
 	QuirkDuplicateRequest = "stack-sends-custom-requests-twice"
 )
 
@@ -32,8 +36,8 @@ const (
 type Options struct {
 	// Custom runs every NAMESPACE::ECS::X of a template as Custom::X, adding the ServiceToken.
 	Custom bool
-	// Handler, when set, takes the place of the real handlers behind both front doors.
-	Handler door.Handler
+	// Handler, when set, takes the place of the real handlers behind both entry points.
+	Handler entry.Handler
 	// Log receives the log of the handlers and the steward.
 	Log *slog.Logger
 
@@ -50,7 +54,7 @@ type Options struct {
 
 	// OnEvent is told of each event as it happens.
 	OnEvent func(Event)
-	// BeforeInvocation and AfterInvocation see every invocation of a front door. They may start and cancel
+	// BeforeInvocation and AfterInvocation see every invocation of an entry point. They may start and cancel
 	// operations, but not wait.
 	BeforeInvocation, AfterInvocation func(*Invocation)
 	// Unavailable, when set, picks the uploads and hand-overs of the custom function that get an HTTP 503.
@@ -64,6 +68,8 @@ type Runner struct {
 	options Options
 	native  native.Provider
 
+	// from is nil unless a snapshot has been loaded.
+	from   *inventory.Inventory
 	stacks map[string]*Stack
 	// owners maps a type and an identifier to the stack that holds the resource.
 	owners   map[identity]*Stack
@@ -72,10 +78,14 @@ type Runner struct {
 	// requests holds the requests to the custom function by id. It is nil until the first.
 	requests map[string]*customRequest
 
+	observers  []func(Event)
 	events     []Event
 	notes      []string
 	violations []string
 	stats      Stats
+	// inert has the types that the note at inertNote names.
+	inert     []string
+	inertNote int
 }
 
 type identity struct{ typeName, id string }
@@ -90,13 +100,25 @@ func New(g *cloud.Gateway, options Options) *Runner {
 		stacks: map[string]*Stack{}, owners: map[identity]*Stack{}, failures: map[[2]string]time.Duration{},
 		running: map[*cloud.Invocation]*Invocation{},
 	}
+	if options.OnEvent != nil {
+		r.Observe(options.OnEvent)
+	}
 	r.native = native.Provider{Gateway: g, Note: r.note}
 	g.DefineQuirk(QuirkBareDelete, "A stack sends a delete handler the primary identifier alone, without the properties.")
 	g.DefineQuirk(QuirkRollbackByUpdate, "The rollback of a replaced custom resource sends an Update before its Delete.")
+	g.DefineQuirk(QuirkPreviousIsLive, "A drift-aware change set sends what it has read as the previous properties, not the last template's.")
+	g.DefineQuirk(QuirkOldTemplate, "Until an update has cleaned up, GetTemplate returns the template from before it.")
 	g.DefineQuirk(QuirkDuplicateRequest, "Every request to a custom resource's function arrives twice.")
 	g.Intercept(r.countCall)
 	cloud.Handle(g, "cloudformation", "ListStackResources", r.listResources, "StackName", "NextToken")
-	cloud.Handle(g, "cloudformation", "DescribeStacks", r.describeStack, "StackName")
+	cloud.Handle(g, "cloudformation", "ListStacks", r.listStacks, "StackStatusFilter")
+	cloud.Handle(g, "cloudformation", "DescribeStacks", r.describeStacks, "StackName", "NextToken")
+	cloud.Handle(g, "cloudformation", "ListExports", r.listExports, "NextToken")
+	cloud.Handle(g, "cloudformation", "ListImports", r.listImports, "ExportName", "NextToken")
+	cloud.Handle(g, "cloudformation", "DescribeStackResources", r.findResources, "PhysicalResourceId")
+	cloud.Handle(g, "cloudformation", "DescribeStackResource", r.describeResource, "StackName", "LogicalResourceId")
+	cloud.Handle(g, "cloudformation", "GetTemplate", r.getTemplate, "StackName", "TemplateStage")
+	cloud.Handle(g, "cloudformation", "DescribeChangeSet", r.describeChangeSet, "ChangeSetName")
 	if options.Steward != nil {
 		r.scheduleSteward()
 	}
@@ -109,6 +131,8 @@ type Input struct {
 	Template   *template.Template
 	Parameters map[string]string
 	Tags       map[string]string
+	// Nested has the templates of its nested stacks.
+	Nested project.Nested
 }
 
 // Create creates a stack, rolls it back if a resource fails, and returns when it has ended.
@@ -136,6 +160,9 @@ func (r *Runner) Stacks() []*Stack {
 func (r *Runner) FailNext(stack, logicalID string, delay time.Duration) {
 	r.failures[[2]string{stack, logicalID}] = delay
 }
+
+// Observe has fn told of each event from now on, as it happens.
+func (r *Runner) Observe(fn func(Event)) { r.observers = append(r.observers, fn) }
 
 // Events returns the events of all stacks so far, oldest first.
 func (r *Runner) Events() []Event { return slices.Clone(r.events) }

@@ -8,7 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"cfn-ecs-capacity/internal/sim/template"
+	"cfn-ecs-capacity/internal/cfn/project"
+	"cfn-ecs-capacity/internal/cfn/template"
+	"cfn-ecs-capacity/internal/sim/native"
 )
 
 // Status is the status of a stack or a resource, spelled as CloudFormation does.
@@ -48,6 +50,8 @@ func (s Status) Busy() bool { return strings.HasSuffix(string(s), "_IN_PROGRESS"
 type Event struct {
 	At    time.Time
 	Stack string
+	// Path leads to a nested stack from its root by logical ids, as in "Outer/Inner/". It is empty in the root.
+	Path string
 	// LogicalID, Type and PhysicalID are empty in an event of the stack itself.
 	LogicalID, Type, PhysicalID string
 	Status                      Status
@@ -56,10 +60,13 @@ type Event struct {
 	Progress bool
 }
 
+// Subject names the resource or nested stack within its root, as in "Outer/Hosts". It is empty for the root itself.
+func (e Event) Subject() string { return strings.TrimSuffix(e.Path+e.LogicalID, "/") }
+
 // String gives the time of day, the resource, the status and the reason.
 func (e Event) String() string {
 	return strings.TrimSpace(fmt.Sprintf("%s %s %s %s",
-		e.At.Format(time.TimeOnly), cmp.Or(e.LogicalID, e.Stack), e.Status, e.Reason))
+		e.At.Format(time.TimeOnly), cmp.Or(e.Subject(), e.Stack), e.Status, e.Reason))
 }
 
 // Stack is one stack. The runner keeps its fields current; callers only read them.
@@ -74,6 +81,12 @@ type Stack struct {
 	retiring *revision
 	// operation is the last one started.
 	operation *Operation
+	changeSet *changeSet
+	// parent is set for a nested stack, and givenUp once a cleanup has failed to delete it.
+	parent  *Stack
+	givenUp bool
+	// deployed is set for a stack of a snapshot.
+	deployed *deployed
 }
 
 // Resource returns the resource with this logical id, or nil. During an update it is the one from before.
@@ -88,6 +101,26 @@ func (s *Stack) Resources() []*Resource {
 		}
 	}
 	return resources
+}
+
+// Held lists every physical resource that the stack answers for. During an update, and after a rollback that failed, a
+// resource may be there twice: as it was declared before, and as it is declared now.
+func (s *Stack) Held() []*Resource {
+	if s.dropped() {
+		return nil
+	}
+	var held []*Resource
+	for _, v := range []*revision{s.retiring, s.current, s.pending} {
+		if v == nil {
+			continue
+		}
+		for _, id := range v.order {
+			if r := v.resources[id]; r != nil && r.PhysicalID != "" && !r.gone {
+				held = append(held, r)
+			}
+		}
+	}
+	return held
 }
 
 // Outputs returns the values of the stack's outputs by name.
@@ -111,22 +144,35 @@ type Resource struct {
 	attributes                    map[string]any
 	tags                          map[string]string
 	deletionPolicy, replacePolicy string
+	// metadata evaluates its Metadata.
+	metadata func() (map[string]any, error)
+	// nested is the stack that it stands for, and find gives that stack's template for its properties.
+	nested *Stack
+	find   func(properties map[string]any) (*project.Stack, error)
+	// policies and template are set for a native group.
+	policies native.Policies
+	template native.Template
 	// claimed is the identifier that no other resource of the type may have, or empty.
 	claimed string
 	// created and updated say what the operation that made this revision tried to do.
 	created, updated bool
 	// gone is set once a delete has succeeded or been given up.
 	gone bool
+	// redacted marks one that is as a snapshot has it, with digests among its properties.
+	redacted bool
 }
 
 // revision is a stack's resources under one template.
 type revision struct {
-	order     []string
-	needs     map[string][]string
-	resources map[string]*Resource
-	tags      map[string]string
-	outputs   []template.Output
-	imports   map[string]bool
+	// body is the template after its transforms.
+	body, original string
+	parameters     []template.Parameter
+	order          []string
+	needs          map[string][]string
+	resources      map[string]*Resource
+	tags           map[string]string
+	outputs        []template.Output
+	imports        map[string]bool
 }
 
 func newRevision(tags map[string]string) *revision {

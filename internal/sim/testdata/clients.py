@@ -39,8 +39,26 @@ def use_ecs() -> None:
     container = {"name": "web", "image": "web", "memory": 128}
     ecs.register_task_definition(family="web", containerDefinitions=[container])
     ecs.create_service(
-        cluster="main", serviceName="web", taskDefinition="web", desiredCount=0
+        cluster="main",
+        serviceName="web",
+        taskDefinition="web",
+        desiredCount=0,
+        volumeConfigurations=[],
     )
+    described = ecs.describe_services(cluster="main", services=["web"])
+    service = described["services"][0]
+    for counted in (service, service["deployments"][0]):
+        counts = [counted[n] for n in ("desiredCount", "runningCount", "pendingCount")]
+        expect(counts, [0, 0, 0])
+    expect((service["enableExecuteCommand"], described["failures"]), (False, []))
+    expect(ecs.describe_services(cluster="main", services=["other"])["services"], [])
+    ecs.get_waiter("services_stable").wait(
+        cluster="main", services=["web"], WaiterConfig={"MaxAttempts": 1}
+    )
+    cluster = ecs.describe_clusters(clusters=["main"])["clusters"][0]
+    expect((cluster["registeredContainerInstancesCount"], cluster["tags"]), (0, []))
+    listed = ecs.list_tags_for_resource(resourceArn=cluster["clusterArn"])
+    expect(listed["tags"], tags)
 
 
 def use_application_auto_scaling() -> None:
@@ -74,6 +92,10 @@ def use_dynamodb() -> None:
     expect_error("ConditionalCheckFailedException", table.put_item, **put)
     got = table.get_item(Key={"pk": "a", "sk": "b"}, ConsistentRead=True)
     expect(got["Item"], item)
+    found = table.query(
+        KeyConditionExpression="pk = :pk", ExpressionAttributeValues={":pk": "other"}
+    )
+    expect((found["Count"], found["Items"]), (0, []))
 
 
 def use_ec2() -> None:
@@ -84,6 +106,8 @@ def use_ec2() -> None:
     versions = describe(LaunchTemplateName="hosts", Versions=["$Latest"])
     got = versions["LaunchTemplateVersions"][0]
     expect((got["VersionNumber"], got["LaunchTemplateData"]["ImageId"]), (1, "ami-1"))
+    templates = ec2.describe_launch_templates(DryRun=False)["LaunchTemplates"]
+    expect([t["LaunchTemplateName"] for t in templates], ["hosts"])
     expect_error("NotModelled", ec2.describe_vpcs)
 
 
@@ -103,6 +127,8 @@ def use_auto_scaling() -> None:
     got = autoscaling.describe_auto_scaling_groups()["AutoScalingGroups"][0]
     expect((got["MaxSize"], got["Instances"]), (2, []))
     expect(got["Tags"][0]["Value"], AWKWARD)
+    huge = {"AutoScalingGroupName": "hosts", "MinSize": 2 * 10**9, "MaxSize": 2 * 10**9}
+    expect_error("LimitExceeded", autoscaling.update_auto_scaling_group, **huge)
 
 
 def use_cloudwatch(protocol: str, content_type: str) -> None:

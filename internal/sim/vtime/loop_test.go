@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"cfn-ecs-capacity/internal/clock"
+	"cfn-ecs-capacity/internal/awsapi/clock"
 	"cfn-ecs-capacity/internal/sim/vtime"
 )
 

@@ -51,6 +51,9 @@ func (p protocol) bindStruct(v reflect.Value, schema *smithy.Schema, document an
 	fields := p.fieldsOf(v.Type(), schema)
 	for name, member := range members {
 		f, known := fields[name]
+		if !known && Empty(member) {
+			continue
+		}
 		if !known {
 			return &UnknownMemberError{name}
 		}

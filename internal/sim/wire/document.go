@@ -8,12 +8,17 @@ import (
 	"strings"
 
 	"github.com/aws/smithy-go/encoding/cbor"
+
+	"cfn-ecs-capacity/internal/sim/limit"
 )
 
 // queryDocument nests dotted keys: A.member.1=x becomes {"A": {"member": {"1": "x"}}}.
 func queryDocument(form url.Values) (any, error) {
 	root := map[string]any{}
 	for key, values := range form {
+		if err := limit.NameParts.Check(strings.Count(key, ".") + 1); err != nil {
+			return nil, err
+		}
 		if !insert(root, key, values[0]) {
 			return nil, fmt.Errorf("%s is both a value and a structure", key)
 		}

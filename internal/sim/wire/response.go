@@ -29,6 +29,7 @@ func (r *Request) Reply(output any, requestID string) (Response, error) {
 	if !ok {
 		return Response{}, fmt.Errorf("%T is not a struct of the AWS SDK", output)
 	}
+	shape = withZeros(shape)
 	if r.protocol.isQuery() {
 		return r.response(http.StatusOK, r.xmlReply(shape, requestID), requestID), nil
 	}

@@ -1,0 +1,105 @@
+package ledger
+
+import (
+	"encoding/json"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"cfn-ecs-capacity/internal/awsapi/fault"
+)
+
+// Format is the version of the stored form, of the item and of every value inside it.
+const Format = 1
+
+// attributes is an item as DynamoDB holds it: pk, sk, rev, format, data (the value as JSON), and expires (the
+// table's time-to-live attribute) where the item goes by itself.
+type attributes map[string]types.AttributeValue
+
+func text(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }
+
+func number(n int64) types.AttributeValue {
+	return &types.AttributeValueMemberN{Value: strconv.FormatInt(n, 10)}
+}
+
+func (a attributes) text(name string) string {
+	if s, ok := a[name].(*types.AttributeValueMemberS); ok {
+		return s.Value
+	}
+	return ""
+}
+
+// number returns zero for anything but a whole number.
+func (a attributes) number(name string) int64 {
+	if n, ok := a[name].(*types.AttributeValueMemberN); ok {
+		if value, err := strconv.ParseInt(n.Value, 10, 64); err == nil {
+			return value
+		}
+	}
+	return 0
+}
+
+func (a attributes) same(b attributes) bool {
+	return a.number("rev") == b.number("rev") && a.text("data") == b.text("data")
+}
+
+func (k Key) attributes() attributes {
+	return attributes{"pk": text(k.Partition), "sk": text(k.Name)}
+}
+
+func unchangedSince(revision int64) (*string, attributes) {
+	if revision == 0 {
+		return aws.String("attribute_not_exists(pk)"), nil
+	}
+	return aws.String("rev = :rev"), attributes{":rev": number(revision)}
+}
+
+func encode(key Key, revision int64, expires time.Time, data string) attributes {
+	stored := key.attributes()
+	stored["rev"], stored["format"], stored["data"] = number(revision), number(Format), text(data)
+	if !expires.IsZero() {
+		stored["expires"] = number(expires.Unix())
+	}
+	return stored
+}
+
+func decode[T any](key Key, stored attributes, now time.Time) *Item[T] {
+	item := &Item[T]{Key: key, Revision: stored.number("rev")}
+	if len(stored) == 0 {
+		return item
+	}
+	if seconds := stored.number("expires"); seconds != 0 {
+		// DynamoDB removes expired items only within days. It does so whatever their format.
+		if now.Unix() >= seconds {
+			return item
+		}
+		item.Expires = time.Unix(seconds, 0).UTC()
+	}
+	if format := stored.number("format"); format != Format {
+		item.Err = fault.New(fault.Internal, "the ledger record %s %s has format version %d and this program reads "+
+			"version %d: install the version that wrote it, or a later one", key.Partition, key.Name, format, Format)
+		item.later = stored.text("data")
+		return item
+	}
+	if err := json.Unmarshal([]byte(stored.text("data")), &item.Value); err != nil {
+		item.Err = fault.New(fault.Internal, "the ledger record %s %s is damaged (%v): restore it from the "+
+			"table's point-in-time backup", key.Partition, key.Name, err)
+		return item
+	}
+	item.Found = true
+	return item
+}
+
+// lacks reports whether an item of another format is known not to hold a name. Every format keeps the ids of stacks and
+// resources, and the names of providers and clusters, as JSON strings of their own.
+func (i *Item[T]) lacks(name string) bool {
+	return json.Valid([]byte(i.later)) && !strings.Contains(i.later, strconv.Quote(name))
+}
+
+// MayHold reports whether an item that cannot be read may be about something of this name, given alone or in an ARN.
+func (i *Item[T]) MayHold(name string) bool {
+	return !i.lacks(name) || strings.Contains(i.later, "/"+name+`"`)
+}

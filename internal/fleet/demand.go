@@ -1,0 +1,108 @@
+package fleet
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"cfn-ecs-capacity/internal/awsapi/service"
+	"cfn-ecs-capacity/internal/awsapi/taskdef"
+	"cfn-ecs-capacity/internal/fleet/packing"
+)
+
+// readServices reads the next few services, and forgets those that need no other host: daemons, and those that are leaving.
+func (gt *Gate) readServices(ctx context.Context, w *Workload, c DrainHosts) error {
+	unread := slices.DeleteFunc(slices.Sorted(maps.Keys(w.Services)), func(name string) bool { return w.Services[name].Read })
+	batch := unread[:min(len(unread), 10)]
+	found, err := service.Describe(ctx, gt.API, w.Cluster, batch)
+	if err != nil {
+		return err
+	}
+	for _, s := range found {
+		next := s.Definition()
+		if c.Next != nil {
+			if next, err = c.Next(ctx, s); err != nil {
+				return err
+			}
+		}
+		if !needsHosts(s) {
+			continue
+		}
+		definition, err := taskdef.Find(ctx, gt.API, next)
+		if err != nil {
+			return err
+		}
+		definition = cmp.Or(definition, &types.TaskDefinition{}) // One that cannot be read asks for nothing.
+		if next == s.Definition() {
+			w.add(s, definition)
+		} else {
+			w.addNext(s, definition)
+		}
+	}
+	for _, name := range batch {
+		if !w.Services[name].Read {
+			delete(w.Services, name)
+		}
+	}
+	w.Complete = len(batch) == len(unread)
+	return nil
+}
+
+func needsHosts(s *service.Service) bool {
+	return s.Active() && s.SchedulingStrategy != types.SchedulingStrategyDaemon && s.DesiredCount > 0
+}
+
+func (w *Workload) add(s *service.Service, definition *types.TaskDefinition) {
+	load, headroom := w.Services[s.Name], packing.Headroom(s.Service)
+	load.Read, load.Running = true, int(min(s.RunningCount, s.DesiredCount))
+	// Tasks beyond the desired count are not replaced.
+	elsewhere := max(int(s.RunningCount+s.PendingCount)-load.Tasks, 0)
+	moving := min(load.Tasks, int(s.DesiredCount)-elsewhere)
+	if headroom == 0 && moving > 0 {
+		load.Stuck = fmt.Sprintf("MinimumHealthyPercent %d and MaximumPercent %d, at a desired count of %d",
+			*s.DeploymentConfiguration.MinimumHealthyPercent, *s.DeploymentConfiguration.MaximumPercent, s.DesiredCount)
+	}
+	rounds := (load.Tasks + max(headroom, 1) - 1) / max(headroom, 1)
+	for _, container := range definition.ContainerDefinitions {
+		timeout := time.Duration(aws.ToInt32(container.StopTimeout)) * time.Second
+		w.StopTimeout, w.Stopping = max(w.StopTimeout, timeout), max(w.Stopping, time.Duration(rounds)*timeout)
+	}
+	if w.Deploying = w.Deploying || s.Deploying(); moving > 0 && !s.OnFargate() {
+		w.ask(s, packing.NewTask(types.Task{Group: aws.String("service:" + s.Name)}, s.Service, *definition), moving)
+	}
+}
+
+// addNext asks room for one task of a service's next definition. The same update may change its count and its constraints,
+// or send it to Fargate.
+func (w *Workload) addNext(s *service.Service, definition *types.TaskDefinition) {
+	if definition.TaskDefinitionArn != nil && !slices.Contains(definition.RequiresCompatibilities, types.CompatibilityFargate) {
+		w.ask(s, packing.NewTask(types.Task{}, types.Service{}, *definition), 1)
+	}
+}
+
+// ask adds tasks to the demand, together with any of the same shape.
+func (w *Workload) ask(s *service.Service, task packing.Task, count int) {
+	const mostNamed = 3
+	task.Pinned, task.Binpack = "", false
+	if !task.Distinct {
+		task.Group = ""
+	}
+	providers := s.Strategy().Providers()
+	at := slices.IndexFunc(w.Demand, func(d packing.Demand) bool {
+		return reflect.DeepEqual(d.Task, task) && slices.Equal(d.Providers, providers)
+	})
+	if at < 0 && len(w.Demand) < mostShapes {
+		at, w.Demand = len(w.Demand), append(w.Demand, packing.Demand{Task: task, Providers: providers})
+	}
+	if at >= 0 {
+		d := &w.Demand[at]
+		d.Count, d.Services = d.Count+count, append(d.Services, s.Name)[:min(len(d.Services)+1, mostNamed)]
+	}
+}

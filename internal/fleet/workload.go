@@ -1,0 +1,190 @@
+package fleet
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+
+	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/awsapi/ecstask"
+	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/engine/step"
+	"cfn-ecs-capacity/internal/fleet/packing"
+)
+
+const (
+	// workloadLife is how long a workload that has been read counts as evidence.
+	workloadLife = time.Minute
+	// mostServices and mostShapes keep a workload within the ledger's item.
+	mostServices = 2000
+	mostShapes   = 200
+)
+
+// Workload is the service tasks on some hosts, with what their replacements need. Reading it can take many invocations.
+type Workload struct {
+	Cluster string `json:"cluster,omitempty"`
+	// Hosts has the shortID of each instance that has tasks, and "" for the others.
+	Hosts map[string]string `json:"hosts"`
+	// Page is the place in the list of the cluster's tasks. Where that list is too long, After is the last host read.
+	Page   *string `json:"page,omitempty"`
+	Pages  int     `json:"pages,omitempty"`
+	ByHost bool    `json:"byHost,omitempty"`
+	After  string  `json:"after,omitempty"`
+	Listed bool    `json:"listed,omitempty"`
+
+	Services map[string]*serviceLoad `json:"services,omitempty"`
+	Demand   []packing.Demand        `json:"demand,omitempty"`
+	// Deploying says that one of the services has tasks of two deployments, so room is about to be freed.
+	Deploying bool `json:"deploying,omitempty"`
+	// StopTimeout is the longest of any container, and Stopping how long a service's tasks may take, one batch after another.
+	StopTimeout time.Duration `json:"stopTimeout,omitempty"`
+	Stopping    time.Duration `json:"stopping,omitempty"`
+	// Seen is when it last grew, and Whole says that it is complete.
+	Seen     time.Time `json:"seen"`
+	Complete bool      `json:"whole,omitempty"`
+}
+
+type serviceLoad struct {
+	// Tasks is how many of its tasks the hosts have, and Running how many it has in all, up to its desired count.
+	Tasks   int  `json:"n"`
+	Running int  `json:"r,omitempty"`
+	Read    bool `json:"d,omitempty"`
+	// Stuck words percentages that let ECS neither start nor stop a task.
+	Stuck string `json:"s,omitempty"`
+}
+
+// covers reports whether the workload is of just these hosts, and recent.
+func (w *Workload) covers(ids []string, now time.Time) bool {
+	life := workloadLife
+	if w != nil && !w.Complete {
+		life *= 5 // The steward goes on with it only once a minute.
+	}
+	return w != nil && now.Sub(w.Seen) < life && len(w.Hosts) == len(ids) &&
+		!slices.ContainsFunc(ids, func(id string) bool { _, has := w.Hosts[id]; return !has })
+}
+
+// HasServices reports whether the hosts run any task of a replica service.
+func (w *Workload) HasServices() bool { return len(w.Services) > 0 }
+
+// readWorkload is done when State.Workload is that of the change's hosts.
+func (gt *Gate) readWorkload(ctx context.Context, c DrainHosts) (step.Result, error) {
+	if !gt.State.Workload.covers(c.Hosts, gt.Now()) {
+		if err := gt.startWorkload(ctx, c.Hosts); err != nil {
+			return step.Done, err
+		}
+	}
+	w := gt.State.Workload
+	for first := true; !w.Complete; first = false {
+		if !first && gt.ShouldYield() {
+			return step.More("reading the tasks of %d %s", len(w.Hosts), plural(len(w.Hosts), "host")), nil
+		}
+		var err error
+		switch {
+		case w.Listed:
+			err = gt.readServices(ctx, w, c)
+		case w.ByHost:
+			err = gt.listByHost(ctx, w)
+		default:
+			err = gt.listPage(ctx, w)
+		}
+		if w.Seen = gt.Now(); err != nil {
+			return step.Done, err
+		}
+	}
+	return step.Done, nil
+}
+
+func (gt *Gate) startWorkload(ctx context.Context, ids []string) error {
+	clusterName, err := gt.clusterOf(ctx, ids)
+	if err != nil {
+		return err
+	}
+	found, err := Lookup(ctx, gt.API, clusterName, ids)
+	if err != nil {
+		return err
+	}
+	w := &Workload{Cluster: clusterName, Hosts: map[string]string{}, Seen: gt.Now()}
+	for _, id := range ids {
+		if w.Hosts[id] = ""; found[id] != nil && found[id].Load() > 0 {
+			w.Hosts[id] = shortID(found[id].ARN)
+		}
+	}
+	w.ByHost, gt.State.Workload = len(w.loaded()) < fewestListed, w
+	return nil
+}
+
+// loaded returns the hosts with tasks that have not been listed one by one.
+func (w *Workload) loaded() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(w.Hosts)), func(id string) bool { return w.Hosts[id] == "" || id <= w.After })
+}
+
+// listPage reads a page of the cluster's tasks. It gives that way up once reading host by host would have cost no more.
+func (gt *Gate) listPage(ctx context.Context, w *Workload) error {
+	page, err := gt.API.ECS().ListTasks(ctx, &ecs.ListTasksInput{Cluster: &w.Cluster, NextToken: w.Page})
+	if awsapi.Means(err, fault.InvalidRequest) || 2*w.Pages > len(w.loaded()) {
+		w.ByHost, w.Page, w.Services = true, nil, nil
+		return nil
+	}
+	if err == nil {
+		err = gt.count(ctx, w, page.TaskArns)
+	}
+	if err == nil {
+		w.Page, w.Pages, w.Listed = page.NextToken, w.Pages+1, aws.ToString(page.NextToken) == ""
+	}
+	return err
+}
+
+func (gt *Gate) listByHost(ctx context.Context, w *Workload) error {
+	ids := w.loaded()
+	batch := ids[:min(len(ids), hostsPerRead)]
+	found, err := Lookup(ctx, gt.API, w.Cluster, batch)
+	if err != nil {
+		return err
+	}
+	var arns []string
+	for _, id := range slices.Sorted(maps.Keys(found)) {
+		listed, err := ecstask.List(ctx, gt.API, &ecs.ListTasksInput{Cluster: &w.Cluster, ContainerInstance: &found[id].ARN})
+		if err != nil {
+			return err
+		}
+		arns = append(arns, listed...)
+	}
+	if err := gt.count(ctx, w, arns); err != nil {
+		return err
+	}
+	if w.Listed = len(batch) == len(ids); !w.Listed {
+		w.After = batch[len(batch)-1]
+	}
+	return nil
+}
+
+func (gt *Gate) count(ctx context.Context, w *Workload, arns []string) error {
+	tasks, err := ecstask.DescribeListed(ctx, gt.API, w.Cluster, arns)
+	if err != nil {
+		return err
+	}
+	ours := map[string]bool{}
+	for _, key := range w.Hosts {
+		ours[key] = key != ""
+	}
+	if w.Services == nil {
+		w.Services = map[string]*serviceLoad{}
+	}
+	for _, task := range tasks {
+		name := ServiceOf(task)
+		if name == "" || !ours[shortID(aws.ToString(task.ContainerInstanceArn))] {
+			continue
+		}
+		if w.Services[name] == nil && len(w.Services) < mostServices {
+			w.Services[name] = &serviceLoad{}
+		}
+		if load := w.Services[name]; load != nil {
+			load.Tasks++
+		}
+	}
+	return nil
+}

@@ -1,0 +1,36 @@
+package contract
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"cfn-ecs-capacity/internal/engine/ledger"
+	"cfn-ecs-capacity/internal/tools/install"
+)
+
+const (
+	prerequisitesFile  = inputsFolder + "/prerequisites.yml"
+	prerequisitesStack = "ecs-capacity-contract"
+)
+
+// PrepareLive deploys the prerequisites in a real account.
+func PrepareLive(ctx context.Context, account *install.Account) error {
+	if exists, err := account.HasLedger(ctx); err != nil {
+		return err
+	} else if !exists {
+		return fmt.Errorf("account %s, Region %s has no table %s: run make submit first", account.ID, account.Region, ledger.Table)
+	}
+	fmt.Fprintf(account.Out, "In account %s, Region %s, this will deploy the stack %s, which you delete afterwards,\n"+
+		"and launch and terminate t3.small instances one at a time.\n", account.ID, account.Region, prerequisitesStack)
+	if err := account.Confirm(); err != nil {
+		return err
+	}
+	_, err := account.Deploy(ctx, prerequisitesStack, prerequisitesFile)
+	return err
+}
+
+// RunLive runs the suite with the environment's credentials. Live suites share a service, so they must take turns.
+func (s Suite) RunLive(ctx context.Context, binary string, account *install.Account) (Result, error) {
+	return s.run(ctx, binary, target{region: account.Region, env: os.Environ(), cfn: []string{"cfn"}})
+}
