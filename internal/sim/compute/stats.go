@@ -130,3 +130,15 @@ func (s *service) noteHealth(lost bool) {
 
 // Launched counts every instance that there has been, whatever ResetStats has done.
 func (w *World) Launched() int { return len(w.instances.all) }
+
+// ReplicaTasks counts every task that a replica service has had, whatever ResetStats has done.
+func (w *World) ReplicaTasks() (tasks int) {
+	for _, cl := range w.clusters.all {
+		for _, s := range cl.services.all {
+			if !s.daemon {
+				tasks += len(s.tasks)
+			}
+		}
+	}
+	return tasks
+}

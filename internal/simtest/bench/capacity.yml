@@ -3,7 +3,15 @@ Parameters:
   Name: {Type: String}
   Hosts: {Type: Number}
   Image: {Type: String, Default: ami-1}
-  ManagedDraining: {Type: String, Default: ENABLED}
+  InstanceType: {Type: String, Default: m5.large}
+  Provider: {Type: String, Default: "true"}
+  Waits: {Type: String, Default: "true"}
+  # The batches of a roll without a surge. 0 is a roll at full surge.
+  Batch: {Type: Number, Default: 0}
+Conditions:
+  Provider: !Equals [!Ref Provider, "true"]
+  Waits: !Equals [!Ref Waits, "true"]
+  Surge: !Equals [!Ref Batch, "0"]
 Resources:
   Launch:
     Type: AWS::EC2::LaunchTemplate
@@ -11,7 +19,7 @@ Resources:
       LaunchTemplateName: !Ref AWS::StackName
       LaunchTemplateData:
         ImageId: !Ref Image
-        InstanceType: m5.large
+        InstanceType: !Ref InstanceType
         UserData: {"Fn::Base64": "echo ECS_CLUSTER=bench >> /etc/ecs/ecs.config"}
   Group:
     Type: Org::ECS::AutoScalingGroup
@@ -22,5 +30,11 @@ Resources:
       MaxSize: !Ref Hosts
       VPCZoneIdentifier: [subnet-a, subnet-b, subnet-c]
       LaunchTemplate: {LaunchTemplateId: !Ref Launch, Version: !GetAtt Launch.LatestVersionNumber}
-      CapacityProvider:
-        ManagedDraining: !Ref ManagedDraining
+      CapacityProvider: !If [Provider, {ManagedDraining: ENABLED}, !Ref AWS::NoValue]
+      Drain:
+        StandaloneTasks: STOP
+        StableSeconds: !If [Waits, !Ref AWS::NoValue, 0]
+      RollingUpdate:
+        CanaryHosts: !If [Waits, !Ref AWS::NoValue, 0]
+        MaxSurgePercent: !If [Surge, !Ref AWS::NoValue, 0]
+        MaxBatchSize: !If [Surge, !Ref AWS::NoValue, !Ref Batch]

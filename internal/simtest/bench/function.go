@@ -10,6 +10,7 @@ import (
 
 	"cfn-ecs-capacity/internal/sim"
 	"cfn-ecs-capacity/internal/sim/compute"
+	"cfn-ecs-capacity/internal/sim/stack"
 	"cfn-ecs-capacity/internal/simtest/lambda"
 )
 
@@ -53,12 +54,38 @@ func (r request) send(ctx context.Context, f *lambda.Function, region string) (a
 	return answer, err
 }
 
-// peakRSS has one process of the real function do the whole delete, over loopback, and returns its peak resident
-// memory in bytes. The function keeps wall time, so the account has short latencies and no rate limits.
-func peakRSS(ctx context.Context, binary string, size Size) (peak int64, err error) {
-	w := newWorld(size, sim.Options{Start: time.Now().Add(-2 * time.Hour), Latencies: compute.FastLatencies(), Calm: true, SkipWire: true})
+// Memory is the peak resident memory of the real function.
+type Memory struct {
+	Size
+	PeakRSS float64 `json:"peak_rss_mb"`
+	// Took is on the wall clock.
+	Took float64 `json:"wall_s"`
+}
+
+func (m Memory) String() string {
+	return fmt.Sprintf("The real function deletes %s hosts with %s tasks of %s services, %d daemons and %s standalone tasks in %.0f MB.",
+		number(m.Hosts), number(m.tasks()), number(m.Services), m.Daemons, number(m.Standalone), m.PeakRSS)
+}
+
+// MeasureMemory has one process of the real function do a whole delete, over loopback.
+func MeasureMemory(ctx context.Context, binary string, size Size) (Memory, error) {
+	c := Case{Operation: remove, Size: size.complete(), NoWaits: true}
+	if err := c.check(); err != nil {
+		return Memory{}, err
+	}
+	if c.Pools > 1 {
+		return Memory{}, errors.New("one function deletes one pool")
+	}
+	start := time.Now()
+	peak, err := peakRSS(ctx, binary, c)
+	return Memory{c.Size, float64(peak) / (1 << 20), time.Since(start).Seconds()}, err
+}
+
+// peakRSS is in bytes. The function keeps wall time, so the account has short latencies and no rate limits.
+func peakRSS(ctx context.Context, binary string, c Case) (peak int64, err error) {
+	w := newWorld(c, sim.Options{Start: time.Now().Add(-2 * time.Hour), Latencies: compute.FastLatencies(), Calm: true}, stack.Options{})
 	defer func() { err = errors.Join(err, w.close()) }()
-	if w.prepareDelete(nil); w.err != nil {
+	if w.prepareDelete(); w.err != nil {
 		return 0, nil
 	}
 	w.Loop.Wait(nil, time.Since(w.Loop.Now()))

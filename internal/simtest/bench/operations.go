@@ -3,97 +3,122 @@ package bench
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
-	"cfn-ecs-capacity/internal/sim"
 	"cfn-ecs-capacity/internal/sim/stack"
 	"cfn-ecs-capacity/internal/sim/verdict"
 )
 
-// operation is a stack operation on a group with its own provider.
+// The operations.
+const create, roll, replace, remove = "create", "roll", "replace", "delete"
+
+// operation is a stack operation on groups that have their own providers.
 type operation struct {
-	name    string
-	floor   func(path) time.Duration
+	floor   func(*path) time.Duration
 	prepare func(*world)
 	run     func(*world) stack.Result
 	// verify fails an operation that was quick because it left its work undone.
 	verify func(*world)
 }
 
-// operations returns create, roll, replace and delete.
-func operations() []operation {
-	return []operation{{
-		name: "create", floor: path.create, prepare: func(*world) {},
-		run:    func(w *world) stack.Result { return w.runner.Create(blue, w.capacity(blue, nil)) },
-		verify: (*world).expectJoined,
-	}, {
-		name: "roll", floor: path.roll, prepare: (*world).prepareServing,
-		run: func(w *world) stack.Result {
-			return w.runner.Update(blue, w.capacity(blue, map[string]string{"Image": "ami-2"}))
-		},
-		verify: func(w *world) { w.expectTasksOn(blue, "ami-2") },
-	}, {
-		name: "replace", floor: path.replace, prepare: (*world).prepareServing,
-		run:    func(w *world) stack.Result { return w.runner.Update(blue, w.capacity(green, nil)) },
-		verify: (*world).expectOnlyGreen,
-	}, {
-		name: "delete", floor: path.delete, prepare: func(w *world) { w.prepareDelete(nil) },
-		run:    func(w *world) stack.Result { return w.runner.Delete(blue) },
-		verify: (*world).expectOnlyGreen,
-	}}
+var operations = map[string]operation{
+	create:  {(*path).create, func(*world) {}, (*world).createBlue, (*world).expectJoined},
+	roll:    {(*path).roll, (*world).prepareServing, (*world).rollBlue, (*world).expectRolled},
+	replace: {(*path).replace, (*world).prepareServing, (*world).replaceBlue, (*world).expectOnlyGreen},
+	remove:  {(*path).delete, (*world).prepareDelete, (*world).deleteBlue, (*world).expectOnlyGreen},
 }
 
 // prepareServing leaves every task on blue, by a strategy that names it.
 func (w *world) prepareServing() {
-	w.addCapacity(blue, nil)
-	w.addServices(blue)
+	w.createBlue()
+	w.addTasks(true)
 }
 
 // prepareDelete leaves every task on blue, named by no strategy, with room on green: only the drain moves them.
-func (w *world) prepareDelete(parameters map[string]string) {
-	w.addCapacity(blue, parameters)
-	w.addServices("")
-	w.addCapacity(green, nil)
+func (w *world) prepareDelete() {
+	w.createBlue()
+	if w.addTasks(false); w.room() == 0 || w.err != nil {
+		return
+	}
+	in := w.successor(green, w.room())
+	if w.Pools == clusterProviders {
+		in.Parameters["Provider"] = "false"
+	}
+	w.fail(w.runner.Create(green, in).Err())
+	w.rest()
+}
+
+func (w *world) rollBlue() stack.Result {
+	return w.eachPool(func(name string, _ int) *stack.Operation {
+		return w.runner.StartUpdate(name, w.capacity(name, w.Hosts/w.Pools, newImage))
+	})
+}
+
+func (w *world) replaceBlue() stack.Result {
+	return w.eachPool(func(name string, i int) *stack.Operation {
+		return w.runner.StartUpdate(name, w.successor(w.pool(green, i), w.room()/w.Pools))
+	})
+}
+
+func (w *world) deleteBlue() stack.Result {
+	return w.eachPool(func(name string, _ int) *stack.Operation { return w.runner.StartDelete(name) })
+}
+
+// expect fails unless the groups of a colour have this many hosts of the image, which run this many tasks but for daemons.
+func (w *world) expect(colour, image string, hosts, tasks int) {
+	active, running := 0, 0
+	for _, host := range w.Compute.Hosts("") {
+		if strings.HasPrefix(host.Group, colour) && host.Status == "ACTIVE" && host.Image == image {
+			active, running = active+1, running+host.Tasks
+		}
+	}
+	if active != hosts || running != tasks {
+		w.fail(fmt.Errorf("%s has %d hosts of %s with %d tasks, and should have %d with %d", colour, active, image, running, hosts, tasks))
+	}
 }
 
 func (w *world) expectJoined() {
-	joined := 0
-	for _, host := range w.Compute.Hosts(blue) {
-		if host.Status == "ACTIVE" {
-			joined++
-		}
-	}
-	if joined != w.size.Hosts || !slices.Contains(w.Compute.Providers(clusterName), blue) {
-		w.fail(fmt.Errorf("%d of %d hosts have joined, and the cluster has %v", joined, w.size.Hosts, w.Compute.Providers(clusterName)))
-	}
+	w.expect(blue, oldImage, w.Hosts, 0)
+	w.expectProviders(w.Pools)
 }
+
+func (w *world) expectRolled() { w.expect(blue, newImage, w.Hosts, w.tasks()) }
 
 func (w *world) expectOnlyGreen() {
-	w.expectTasksOn(green, "ami-1")
-	if left := append(w.Compute.Groups(), w.Compute.Providers(clusterName)...); slices.Contains(left, blue) {
-		w.fail(fmt.Errorf("%s is still there, as a group or a provider", blue))
+	w.expect(green, oldImage, w.room(), w.tasks())
+	left := append(w.Compute.Groups(), w.Compute.Providers(clusterName)...)
+	if i := slices.IndexFunc(left, func(name string) bool { return strings.HasPrefix(name, blue) }); i >= 0 {
+		w.fail(fmt.Errorf("%s is still there, as a group or a provider", left[i]))
 	}
 }
 
-// measure runs the operation in an account of its own. It is an error if the operation fails or does harm.
-func (o operation) measure(size Size, seed uint64) (Measurement, error) {
-	w := newWorld(size, sim.Options{Seed: seed, SkipWire: true})
+func (w *world) expectNoHarm(judge *verdict.Judge) {
+	if harms := judge.Settle(); len(harms) > 0 {
+		w.fail(fmt.Errorf("it did harm of %d kinds and subjects, such as %v", len(harms), harms[0]))
+	}
+}
+
+// Measure runs the case in an account of its own. It is an error if the operation fails or does harm, and the
+// measurement then has what happened until that.
+func (c Case) Measure() (Measurement, error) {
+	c.Size = c.complete()
+	m := Measurement{Case: c}
+	if err := c.check(); err != nil {
+		return m, err
+	}
+	o, w := operations[c.Operation], usualWorld(c)
+	m.Bounds = boundsOf(c, w.Compute.Latencies())
 	judge := verdict.New(w.Account, w.runner)
-	m := Measurement{Operation: o.name, Size: size, Seed: seed, Floor: o.floor(path{w.Compute.Latencies(), size}).Seconds()}
 	if o.prepare(w); w.err == nil {
-		w.Compute.ResetStats()
-		w.runner.ResetStats()
-		w.meter = &meter{}
-		result := o.run(w)
-		w.fail(result.Err())
-		m.record(w, result)
+		w.startMeter()
+		m.record(w, o.run(w))
 		o.verify(w)
-		if harms := judge.Settle(); len(harms) > 0 {
-			w.fail(fmt.Errorf("it did harm: %v", harms))
-		}
+		w.expectNoHarm(judge)
 	}
 	if err := w.close(); err != nil {
-		return m, fmt.Errorf("%s of %d hosts, seed %d: %w", o.name, size.Hosts, seed, err)
+		m.Failure = err.Error()
+		return m, fmt.Errorf("%s: %w", c, err)
 	}
 	return m, nil
 }

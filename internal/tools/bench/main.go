@@ -1,5 +1,6 @@
-// Command bench runs the benchmark, prints its tables and writes them as JSON. A missed target is reported and is no
-// error; an operation that fails or harms a task is.
+// Command bench runs the benchmark, prints its tables and writes them as JSON and into the manual. With --operation it
+// runs one case alone, and writes nothing. A missed target is reported and is no error; an operation that fails or does
+// harm is.
 package main
 
 import (
@@ -8,61 +9,128 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
+	"runtime/pprof"
 
 	"github.com/spf13/pflag"
 
 	"cfn-ecs-capacity/internal/simtest/bench"
 )
 
-const services = 5
+type options struct {
+	bench.Case
+	resources                  int
+	profile                    bool
+	function, empty, out, page string
+}
 
 func main() {
-	if err := run(); err != nil {
+	if err := run(context.Background()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
 }
 
-func run() error {
-	var plan bench.Plan
-	hosts := pflag.IntSlice("hosts", []int{10, 100, 1000}, "the sizes of the group")
-	many := pflag.Bool("many-services", true, "also show 100 hosts with 200 services")
-	profile := pflag.Bool("profile", false, "print the phases and the calls of each operation")
-	snapshot := pflag.Bool("snapshot", false, "measure only a snapshot of the largest size, and write no file")
-	out := pflag.String("out", filepath.Join("_build", "bench.json"), "the file to write")
-	pflag.Uint64Var(&plan.Seeds, "seeds", 3, "the runs of each simulated operation")
-	pflag.StringVar(&plan.Function, "function", "", "the registry's bootstrap, for memory and cold start")
-	pflag.StringVar(&plan.Empty, "empty", "", "the empty handler that the cold start is compared with")
+func run(ctx context.Context) error {
+	var o options
+	alone := pflag.NewFlagSet("", pflag.ExitOnError)
+	alone.IntVar(&o.Hosts, "hosts", 100, "the hosts of all pools together")
+	alone.IntVar(&o.Services, "services", 5, "the services, daemons apart")
+	alone.IntVar(&o.TasksPerHost, "tasks-per-host", 0, "the services' tasks on a host (default 20, or as many as ECS allows those services)")
+	alone.IntVar(&o.Daemons, "daemons", 0, "the daemons on each host")
+	alone.IntVar(&o.Standalone, "standalone", 0, "the standalone tasks, which a drain stops")
+	alone.IntVar(&o.Pools, "pools", 1, "the stacks that run the operation at once")
+	alone.IntVar(&o.resources, "resources", 500, "the steward's groups")
+	alone.Uint64Var(&o.Seed, "seed", 1, "decides the stale reads and the short pages")
+	alone.BoolVar(&o.profile, "profile", false, "print the phases, the calls and the errors, or every setting of the peers")
+	waits := alone.Bool("waits", true, "keep the default CanaryHosts and StableSeconds; --waits=false sets both to 0")
+	pflag.StringVar(&o.Operation, "operation", "", "run only this: create, roll, replace, delete, attach, steward, peers, snapshot or memory")
+	pflag.CommandLine.AddFlagSet(alone)
+	pflag.StringVar(&o.function, "function", "", "the registry's bootstrap, for memory and cold start")
+	pflag.StringVar(&o.empty, "empty", "", "the empty handler that the cold start is compared with")
+	pflag.StringVar(&o.out, "out", filepath.Join("_build", "bench.json"), "the file that a whole run writes")
+	pflag.StringVar(&o.page, "page", "", "the page whose tables a whole run rewrites, if nothing fails")
+	cpuProfile := pflag.String("cpuprofile", "", "write a profile for go tool pprof to this file")
+	pflag.CommandLine.SortFlags = false
 	pflag.Parse()
-	if pflag.NArg() > 0 || (plan.Function == "") != (plan.Empty == "") {
-		return errors.New("it takes no arguments, and --function and --empty go together")
-	}
-	for _, count := range slices.Compact(slices.Sorted(slices.Values(*hosts))) {
-		if count < 1 {
-			return fmt.Errorf("--hosts must be at least 1, not %d", count)
+	o.NoWaits = !*waits
+
+	var err error
+	alone.VisitAll(func(f *pflag.Flag) {
+		if f.Changed && o.Operation == "" {
+			err = fmt.Errorf("--%s needs --operation", f.Name)
 		}
-		plan.Sizes = append(plan.Sizes, bench.Size{Hosts: count, Services: services})
+	})
+	if pflag.NArg() > 0 {
+		err = errors.New("it takes flags only")
 	}
-	if *snapshot {
-		m, err := bench.MeasureSnapshot(context.Background(), plan.Sizes[len(plan.Sizes)-1])
-		if err == nil {
-			fmt.Println(m)
-		}
-		return err
-	}
-	if *many {
-		plan.Extra = []bench.Size{{Hosts: 100, Services: 200}}
-	}
-	report, err := plan.Run(context.Background())
 	if err != nil {
 		return err
 	}
-	if *profile {
-		fmt.Println(report.Profiles())
+	return profiled(*cpuProfile, func() error {
+		if o.Operation == "" {
+			return o.runAll(ctx)
+		}
+		return o.runOne(ctx)
+	})
+}
+
+func profiled(path string, work func() error) error {
+	if path == "" {
+		return work()
 	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	if err = pprof.StartCPUProfile(file); err == nil {
+		err = work()
+		pprof.StopCPUProfile()
+	}
+	return errors.Join(err, file.Close())
+}
+
+func (o options) runOne(ctx context.Context) error {
+	switch o.Operation {
+	case "attach":
+		return o.show(bench.MeasureAttach(o.Seed))
+	case "steward":
+		return o.show(bench.MeasureSteward(o.resources, o.Seed))
+	case "peers":
+		return o.show(bench.MeasurePeers(o.Size))
+	case "snapshot":
+		return o.show(bench.MeasureSnapshot(ctx, o.Size))
+	case "memory":
+		if o.function == "" {
+			return errors.New("memory needs --function")
+		}
+		return o.show(bench.MeasureMemory(ctx, o.function, o.Size))
+	}
+	return o.show(o.Measure())
+}
+
+// show prints what was measured even of a failure, if a profile is asked for.
+func (o options) show(result fmt.Stringer, err error) error {
+	if detailed, ok := result.(interface{ Profile() string }); ok && o.profile {
+		fmt.Println(detailed.Profile())
+	}
+	if err == nil || o.profile {
+		fmt.Println(result)
+	}
+	return err
+}
+
+func (o options) runAll(ctx context.Context) error {
+	if (o.function == "") != (o.empty == "") {
+		return errors.New("--function and --empty go together")
+	}
+	plan := bench.FullPlan()
+	plan.Function, plan.Empty = o.function, o.empty
+	report, err := plan.Run(ctx)
 	fmt.Print(report)
-	return write(*out, report)
+	if err = errors.Join(err, write(o.out, report)); err != nil || o.page == "" {
+		return err
+	}
+	return refresh(o.page, report)
 }
 
 func write(path string, report bench.Report) error {
@@ -74,4 +142,16 @@ func write(path string, report bench.Report) error {
 		return err
 	}
 	return os.WriteFile(path, append(text, '\n'), 0o644)
+}
+
+func refresh(path string, report bench.Report) error {
+	old, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	page, err := report.Refresh(string(old))
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return os.WriteFile(path, []byte(page), 0o644)
 }
