@@ -9,6 +9,7 @@ import (
 	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/sim/compute"
 	"cfn-ecs-capacity/internal/sim/dynamo"
+	"cfn-ecs-capacity/internal/sim/published"
 	"cfn-ecs-capacity/internal/sim/scaling"
 	"cfn-ecs-capacity/internal/sim/vtime"
 )
@@ -40,6 +41,8 @@ type Account struct {
 	Compute *compute.World
 	Dynamo  *dynamo.Service
 	Scaling *scaling.Service
+	// Published holds the events and the metrics that the account has been sent.
+	Published *published.Service
 	// Exports are the values that CloudFormation's ListExports returns, by name.
 	Exports map[string]string
 
@@ -56,7 +59,7 @@ func New(o Options) *Account {
 	}
 	a := &Account{
 		Loop: loop, Gateway: g, Compute: compute.New(g, o.Latencies), Dynamo: dynamo.New(g), Scaling: scaling.New(g),
-		Exports: map[string]string{}, roles: map[string]cloud.Principal{},
+		Published: published.New(g), Exports: map[string]string{}, roles: map[string]cloud.Principal{},
 	}
 	a.Compute.OnServiceDeleted(a.Scaling.ServiceDeleted)
 	a.registerSTS()

@@ -122,6 +122,8 @@ func (g *Gateway) arrive(op *operation, c *Call) (any, error) {
 		return g.record(c, nil, cmp.Or(c.Fault.Err, internalError(c.Service)))
 	case c.Fault.Kind == Throttle || !g.takeToken(BucketOf(c.Service, c.Operation)):
 		return g.record(c, nil, throttled(c.Service))
+	case c.Publishes():
+		return g.execute(op, c)
 	}
 	if lag := g.lagFor(c.Fault); c.Write {
 		c.WriteLag = lag

@@ -17,6 +17,8 @@ func BucketOf(service, operation string) Bucket {
 		return ecsBucket(operation)
 	case service == "dynamodb", service == "sts": // Their limits are far beyond what a handler can reach.
 		return Bucket{}
+	case publishes(operation): // Assumed: the default quotas differ by Region, and are hundreds a second or more.
+		return Bucket{service + " publish", 400, 400}
 	case service == "ec2" && read: // EC2 Developer Guide, "Request throttling for the Amazon EC2 API".
 		return Bucket{"ec2 read", 100, 20}
 	case service == "ec2":
@@ -64,7 +66,7 @@ func Latency(service, operation string) time.Duration {
 		return 10 * time.Millisecond
 	case service == "autoscaling" && isRead(operation), service == "ec2" && isRead(operation):
 		return 100 * time.Millisecond
-	case isRead(operation):
+	case isRead(operation), publishes(operation):
 		return 50 * time.Millisecond
 	}
 	return 200 * time.Millisecond

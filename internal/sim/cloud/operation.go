@@ -17,7 +17,7 @@ type Call struct {
 	Service, Operation string
 	// Input points to the SDK's Input struct. The service may keep its parts but must not change them.
 	Input any
-	// Write is false for an operation that only reads.
+	// Write is false for an operation that only reads, and for one that Publishes.
 	Write bool
 	// WriteLag is Lag for a write: what changed that recently may not have reached the part of AWS that checks it.
 	WriteLag time.Duration
@@ -45,6 +45,13 @@ func (c *Call) MayLag() bool { return c.mayLag }
 // Action returns the call's IAM action, such as "ecs:ListTasks".
 func (c *Call) Action() string { return c.Service + ":" + c.Operation }
 
+// Publishes reports whether the call sends events or metrics, which changes no resource and which no caller reads back.
+func (c *Call) Publishes() bool { return publishes(c.Operation) }
+
+func publishes(operation string) bool {
+	return operation == "PutEvents" || operation == "PutMetricData"
+}
+
 type operationName struct{ service, operation string }
 
 type operation struct {
@@ -63,7 +70,7 @@ func Handle[In, Out any](g *Gateway, service, name string, fn func(*Call, *In) (
 		operationName: operationName{service, name},
 		input:         reflect.TypeFor[In](),
 		modelled:      modelled,
-		write:         !isRead(name),
+		write:         !isRead(name) && !publishes(name),
 		run: func(c *Call) (any, error) {
 			in, _ := c.Input.(*In)
 			return fn(c, in)

@@ -32,13 +32,14 @@ type service struct {
 	target, version string
 }
 
-func services() [9]service {
+func services() [10]service {
 	return [...]service{
 		{"ecs", "AmazonEC2ContainerServiceV20141113", ""},
 		{"dynamodb", "DynamoDB_20120810", ""},
 		{"application-autoscaling", "AnyScaleFrontendService", ""},
 		{"codedeploy", "CodeDeploy_20141006", ""},
 		{"cloudwatch", "GraniteServiceVersion20100801", "2010-08-01"},
+		{"events", "AWSEvents", ""},
 		{"autoscaling", "", "2011-01-01"},
 		{"cloudformation", "", "2010-05-15"},
 		{"ec2", "", "2016-11-15"},
