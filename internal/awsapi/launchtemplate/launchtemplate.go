@@ -3,8 +3,10 @@ package launchtemplate
 
 import (
 	"context"
+	"strconv"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
@@ -16,7 +18,15 @@ type Ref struct{ ID, Name, Version string }
 
 // Find returns the version, or nil if EC2 has no such template or no such version of it.
 func Find(ctx context.Context, api *awsapi.Clients, ref Ref) (*types.LaunchTemplateVersion, error) {
-	in := &ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: &ref.ID, Versions: []string{ref.Version}}
+	return find(ctx, api, ref, nil)
+}
+
+func refOf(version *types.LaunchTemplateVersion) Ref {
+	return Ref{ID: aws.ToString(version.LaunchTemplateId), Version: strconv.FormatInt(aws.ToInt64(version.VersionNumber), 10)}
+}
+
+func find(ctx context.Context, api *awsapi.Clients, ref Ref, resolveAlias *bool) (*types.LaunchTemplateVersion, error) {
+	in := &ec2.DescribeLaunchTemplateVersionsInput{LaunchTemplateId: &ref.ID, Versions: []string{ref.Version}, ResolveAlias: resolveAlias}
 	if ref.ID == "" {
 		in.LaunchTemplateId, in.LaunchTemplateName = nil, &ref.Name
 	}

@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"encoding/json"
 	"fmt"
 	"time"
 )
@@ -17,10 +18,13 @@ type levers struct {
 	busyUntil       map[string]time.Time
 	stuckProtection map[string]bool
 	objects         map[string]string
+	parameters      map[string]string
 	exhausted       map[string]bool
 	failedUntil     map[string]time.Time
 	// duds is how many of the next hosts never join.
 	duds int
+	// recommendations is nil without a rule for them.
+	recommendations func(json.RawMessage)
 }
 
 func newLevers() levers {
@@ -28,6 +32,7 @@ func newLevers() levers {
 		images: map[string]Image{}, families: map[string]Family{}, provisioning: map[string]time.Duration{},
 		updateFailures: map[string]string{}, busyUntil: map[string]time.Time{}, stuckProtection: map[string]bool{},
 		objects: map[string]string{}, exhausted: map[string]bool{}, failedUntil: map[string]time.Time{},
+		parameters: map[string]string{},
 	}
 }
 
@@ -51,6 +56,14 @@ func (w *World) SetImage(id string, image Image) { w.levers.images[id] = image }
 // SpoilNextHosts keeps the next n instances that start for service, in any group, from ever registering with ECS.
 // It replaces any count that is left from an earlier call.
 func (w *World) SpoilNextHosts(n int) { w.levers.duds = n }
+
+// Backdate makes instances older, as if they had been launched d earlier.
+func (w *World) Backdate(d time.Duration, instanceIDs ...string) {
+	for _, id := range instanceIDs {
+		in := w.instances.byName[id]
+		in.born = in.born.Add(-d)
+	}
+}
 
 // ExhaustCapacity makes every launch of an instance type fail from now on. A mixed group turns to its other types.
 func (w *World) ExhaustCapacity(instanceType string) { w.levers.exhausted[instanceType] = true }

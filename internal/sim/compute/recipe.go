@@ -46,7 +46,7 @@ func (w *World) templateRecipe(ref *astypes.LaunchTemplateSpecification) (recipe
 	number, data := strconv.FormatInt(version.number, 10), version.data
 	r := recipe{
 		template: &astypes.LaunchTemplateSpecification{LaunchTemplateId: &t.id, LaunchTemplateName: &t.name, Version: &number},
-		source:   t.name + ":" + number, image: str(data.ImageId), agent: version.agent, spot: data.InstanceMarketOptions != nil,
+		source:   t.name + ":" + number, image: w.resolveImage(str(data.ImageId)), agent: version.agent, spot: data.InstanceMarketOptions != nil,
 		machine: w.machineOf(cmp.Or(string(data.InstanceType), "m5.large")),
 		tags:    map[string]string{"aws:ec2launchtemplate:id": t.id, "aws:ec2launchtemplate:version": number},
 	}

@@ -33,6 +33,7 @@ func (w *World) Restore(inv *inventory.Inventory, note func(string)) error {
 		}
 	}
 	l.forgetLoading()
+	l.guessImageParameters()
 	for _, g := range w.groups.all {
 		l.keepAtRest(g)
 		g.wake()

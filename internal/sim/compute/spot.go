@@ -1,6 +1,10 @@
 package compute
 
-import "fmt"
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
 
 const capacityRebalance = "CapacityRebalance"
 
@@ -13,8 +17,20 @@ func (w *World) RecommendRebalance(instanceID string) error {
 	}
 	in.atRisk = true
 	in.group.wake()
-	return nil
+	// EC2 User Guide, "EC2 instance rebalance recommendations".
+	event, err := json.Marshal(map[string]any{
+		"version": "0", "detail-type": "EC2 Instance Rebalance Recommendation", "source": "aws.ec2", "account": w.gw.AccountID,
+		"time": w.now().UTC().Format(time.RFC3339), "resources": []string{w.gw.ARN("ec2", "instance/"+in.id)},
+		"detail": map[string]string{"instance-id": in.id},
+	})
+	if err == nil && w.levers.recommendations != nil {
+		w.levers.recommendations(event)
+	}
+	return err
 }
+
+// OnRecommendation stands for an EventBridge rule: target gets the event of each rebalance recommendation.
+func (w *World) OnRecommendation(target func(json.RawMessage)) { w.levers.recommendations = target }
 
 func (in *instance) rebalancedAway() bool {
 	return in.atRisk && valueOr(in.group.cur.spec.CapacityRebalance, false)

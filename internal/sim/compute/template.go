@@ -45,7 +45,7 @@ func (w *World) handleTemplates() {
 	cloud.Handle(w.gw, serviceEC2, "CreateLaunchTemplateVersion", w.createTemplateVersion, id, name, token, "LaunchTemplateData", "VersionDescription")
 	cloud.Handle(w.gw, serviceEC2, "DeleteLaunchTemplate", w.deleteTemplate, id, name)
 	cloud.Handle(w.gw, serviceEC2, "DescribeLaunchTemplates", w.describeTemplates, id+"s", name+"s", "MaxResults", "NextToken")
-	cloud.Handle(w.gw, serviceEC2, "DescribeLaunchTemplateVersions", w.describeTemplateVersions, id, name, "Versions", "MaxResults", "NextToken")
+	cloud.Handle(w.gw, serviceEC2, "DescribeLaunchTemplateVersions", w.describeTemplateVersions, id, name, "Versions", "ResolveAlias", "MaxResults", "NextToken")
 }
 
 // findTemplate gives the codes of the EC2 API Reference, "Error codes for the Amazon EC2 API".

@@ -52,6 +52,9 @@ func (w *World) describeTemplateVersions(c *cloud.Call, in *ec2.DescribeLaunchTe
 		if err != nil {
 			return nil, err
 		}
+		if data := described.LaunchTemplateData; valueOr(in.ResolveAlias, false) && data.ImageId != nil {
+			data.ImageId = new(w.resolveImage(*data.ImageId))
+		}
 		out.LaunchTemplateVersions = append(out.LaunchTemplateVersions, described)
 	}
 	return out, err

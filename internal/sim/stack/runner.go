@@ -188,18 +188,23 @@ func (r *Runner) note(text string) {
 
 func (r *Runner) scheduleSteward() {
 	r.loop.After(time.Minute, func() {
-		r.loop.Go(r.runSteward)
+		r.InvokeSteward(r.options.Steward)
 		r.scheduleSteward()
 	})
 }
 
-func (r *Runner) runSteward() {
+// InvokeSteward starts an invocation of the steward's function, as EventBridge does.
+func (r *Runner) InvokeSteward(do func(context.Context, awsapi.Env) error) {
+	r.loop.Go(func() { r.runSteward(do) })
+}
+
+func (r *Runner) runSteward(do func(context.Context, awsapi.Env) error) {
 	lambda := r.gateway.Begin(cloud.Principal{Name: "steward", Actions: r.options.StewardActions, Product: true})
 	defer lambda.End()
 	ctx, cancel := r.loop.WithDeadline(lambda.Context(context.Background()), r.loop.Now().Add(time.Minute))
 	defer cancel()
 	r.stats.StewardRuns++
-	err := r.options.Steward(ctx, awsapi.Env{Config: lambda.Config(), Clock: r.loop, Log: r.options.Log})
+	err := do(ctx, awsapi.Env{Config: lambda.Config(), Clock: r.loop, Log: r.options.Log})
 	if err != nil && !lambda.Killed() {
 		r.stats.StewardFailures++
 		r.stats.LastStewardFailure = err.Error()
