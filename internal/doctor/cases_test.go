@@ -187,6 +187,7 @@ var groupFaults = []fault{
 	}, nil},
 	{"lifetime-defeated", "24 hours.*already passed for 3", func(w *world) { w.group.MaxInstanceLifetime = 86400 }, changes{
 		"unprotected": (*world).unprotected,
+		"of our type": func(w *world) { w.ours() },
 	}},
 	{"outdated-hosts", "3 hosts", func(w *world) { w.newVersion("ami-2") }, changes{
 		"the same data":           func(w *world) { w.LaunchTemplates[0].Versions[1].ImageID = "ami-1" },

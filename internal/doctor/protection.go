@@ -120,7 +120,7 @@ func (c *check) scalesInByForce(g *group) bool {
 // lifetimeDefeated: Auto Scaling User Guide, "Replace Auto Scaling instances based on maximum instance lifetime".
 func lifetimeDefeated(c *check, g *group) *Finding {
 	protected := g.serving((*member).protected)
-	if g.MaxInstanceLifetime == 0 || len(protected) == 0 {
+	if g.ours || g.MaxInstanceLifetime == 0 || len(protected) == 0 {
 		return nil
 	}
 	lifetime := time.Duration(g.MaxInstanceLifetime) * time.Second
@@ -131,6 +131,7 @@ func lifetimeDefeated(c *check, g *group) *Finding {
 	}
 	return &Finding{
 		Subject: g.subject(), Hosts: ids(protected), Detail: detail,
-		Fix: "Rely on managed draining in place of protection, or replace the hosts on a schedule of your own.",
+		Fix: "Rely on managed draining in place of protection, or use this project's type of group (ecscap migrate), whose protected " +
+			"hosts the steward drains and replaces at that age.",
 	}
 }
