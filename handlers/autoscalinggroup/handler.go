@@ -30,6 +30,7 @@ func handle(op resource.Op[Model, Memo]) resource.Handler {
 		gate: &fleet.Gate{
 			Run: op.Run, Lease: op.Lease, Cluster: op.Model.Cluster, Settings: op.Model.Drain, State: &op.Memo.Drain, Hold: &op.Memo.Hold,
 			Undrained: op.Model.CapacityProvider != nil && op.Model.CapacityProvider.ManagedDraining == "DISABLED",
+			Declared:  op.Model.SuspendedProcesses,
 		},
 	}
 }

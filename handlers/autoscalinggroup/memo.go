@@ -24,6 +24,8 @@ type Memo struct {
 	PendingShrink *PendingShrink `json:"owed,omitempty"`
 	// Drifted is of the last update.
 	Drifted drifted `json:"drifted,omitzero"`
+	// Processes is of the property SuspendedProcesses.
+	Processes suspensions `json:"processes,omitzero"`
 	// Predecessor is the group that the create replaces.
 	Predecessor *predecessor `json:"predecessor,omitempty"`
 	// CanaryDrain is the drain of its hosts that tries this group's.

@@ -51,6 +51,7 @@ type Model struct {
 	NewInstancesProtectedFromScaleIn *bool
 	PlacementGroup                   *string
 	ServiceLinkedRoleARN             *string
+	SuspendedProcesses               []string
 	TerminationPolicies              []string
 
 	LifecycleHookSpecificationList []types.LifecycleHookSpecification

@@ -23,6 +23,7 @@ func (h *handler) Create() step.Plan {
 		step.Plan{
 			{Name: "creating the group", Do: h.create},
 			{Name: "configuring the group", Do: h.on(h.attach)},
+			{Name: "suspending processes", Do: h.ifSuspending(h.suspendProcesses)},
 		},
 		h.ifOwnProvider(step.Plan{
 			{Name: "creating the provider", Do: h.createProvider},
@@ -43,7 +44,10 @@ func (h *handler) adopt() step.Plan {
 	return slices.Concat(
 		step.Plan{{Name: "checking the group", Do: h.on(h.checkAdoption)}},
 		h.ifOwnProvider(step.Plan{{Name: "checking the cluster", Do: h.member((*membership.Membership).Check)}}),
-		step.Plan{{Name: "configuring the group", Do: h.on(h.configure)}},
+		step.Plan{
+			{Name: "suspending processes", Do: h.ifSuspending(h.suspendProcesses)},
+			{Name: "configuring the group", Do: h.on(h.configure)},
+		},
 		h.ifOwnProvider(step.Plan{
 			{Name: "creating the provider", Do: h.on(h.createMissingProvider)},
 			{Name: "updating the provider", Do: h.on(h.updateProvider)},
@@ -61,6 +65,7 @@ func (h *handler) Update() step.Plan {
 		step.Plan{
 			{Name: "making hosts active again", Do: h.reactivate},
 			{Name: "checking that tasks fit", Do: h.on(h.checkFit)},
+			{Name: "suspending processes", Do: h.ifSuspending(h.suspendProcesses)},
 			{Name: "configuring the group", Do: h.on(h.configure)},
 		},
 		h.ifOwnProvider(step.Plan{
@@ -71,6 +76,7 @@ func (h *handler) Update() step.Plan {
 			{Name: "emptying the warm pool", Do: h.leased(h.emptyWarmPool), Timeout: drain, Advice: fleet.Advice},
 			{Name: "replacing hosts", Do: h.leased(h.roll), Timeout: readiness},
 			{Name: "adding hosts", Do: h.leased(h.grow), Timeout: readiness},
+			{Name: "giving up suspensions", Do: h.giveUpSuspensions},
 			{Name: "evening out the zones", Do: h.leased(h.evenZones), Timeout: readiness},
 			{Name: "setting the size", Do: h.leased(h.setFinalSize), Timeout: drain, Advice: fleet.Advice},
 		},

@@ -35,6 +35,8 @@ type Gate struct {
 	Settings *Settings
 	// Undrained says that managed draining is about to end, so that its hook protects nothing for long.
 	Undrained bool
+	// Declared holds the processes that the group's template keeps suspended. No hold resumes one.
+	Declared []string
 	// State and Hold are the intents, and what undoes them. They belong in a memo.
 	State *State
 	Hold  *Hold

@@ -145,8 +145,8 @@ type suspend struct {
 }
 
 func (c suspend) write(ctx context.Context, gt *Gate, view *View) error {
-	g, h := view.Group, gt.Hold
-	h.Suspended = slices.Compact(slices.Sorted(slices.Values(append(h.Suspended, c.processes...))))
+	g := view.Group
+	gt.ResumeWithHold(c.processes...)
 	if err := gt.Save(ctx); err != nil {
 		return err
 	}

@@ -52,7 +52,9 @@ func (s *Schema) refusal(path []string) string {
 	return refused[s.Name][strings.Join(names, ".")]
 }
 
-// Offered returns the Choices that a new template may use. $Latest and $Default match a pattern only for a rollback's sake.
+// Offered returns the Choices that a new template may use. $Latest and $Default match a pattern only for a rollback's sake,
+// and the processes that operations need only so that their refusal can say why.
 func (n *Node) Offered() []string {
-	return slices.DeleteFunc(slices.Clone(n.Choices), func(choice string) bool { return choice == "$Latest" || choice == "$Default" })
+	withheld := []string{"$Latest", "$Default", "Launch", "Terminate", "AddToLoadBalancer"}
+	return slices.DeleteFunc(slices.Clone(n.Choices), func(choice string) bool { return slices.Contains(withheld, choice) })
 }

@@ -3,6 +3,7 @@ package verdict
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,9 +44,7 @@ func (s *settings) findings() []finding {
 		i.bound(MaxSize, live.Max, i.theirs[MaxSize])
 		i.size()
 		i.flags()
-		for _, process := range live.Suspended {
-			i.ifOurs(Suspension(process), name, "the process "+process+" is left suspended")
-		}
+		i.processes()
 		for _, h := range s.world.Hosts(name) {
 			i.draining(h)
 			i.protection(h)
@@ -95,6 +94,27 @@ func (i *inspection) says(property string) []int {
 func (i *inspection) bound(name string, live, earlier int) {
 	if allowed := append(i.says(name), earlier); !slices.Contains(allowed, live) {
 		i.ifOurs(name, i.name, fmt.Sprintf("%s is left at %d, and should be %d", name, live, allowed[0]))
+	}
+}
+
+// processes finds one that we have suspended and the template does not, and one that the template suspends and we have resumed.
+func (i *inspection) processes() {
+	declared := map[string]bool{}
+	for _, d := range i.declared {
+		items, _ := d.at("SuspendedProcesses").([]any)
+		for _, item := range items {
+			declared[strings.ToUpper(fmt.Sprint(item))] = true
+		}
+	}
+	for _, process := range i.live.Suspended {
+		if !declared[strings.ToUpper(process)] {
+			i.ifOurs(Suspension(process), i.name, "the process "+process+" is left suspended")
+		}
+	}
+	for _, setting := range slices.Sorted(maps.Keys(i.by)) {
+		if process, is := strings.CutPrefix(setting, resumed); is && declared[strings.ToUpper(process)] && !slices.Contains(i.live.Suspended, process) {
+			i.ifOurs(setting, i.name, "the process "+process+" is left running, and the template suspends it")
+		}
 	}
 }
 

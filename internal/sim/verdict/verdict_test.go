@@ -109,6 +109,7 @@ func TestAServiceThatWasNotWholeIsOwedNothing(t *testing.T) {
 }
 
 func TestStranded(t *testing.T) {
+	suspending := []string{"MaxSize: 6", "MaxSize: 6\n      SuspendedProcesses: [azrebalance]"}
 	const host = `stranded: i-\w+: the host of hosts is left `
 	three := new(int32(3))
 	cases{
@@ -155,8 +156,14 @@ func TestStranded(t *testing.T) {
 		"new hosts stay unprotected": {
 			act:  func(s *shop) { s.updateGroup(handler, groupUpdate{NewInstancesProtectedFromScaleIn: new(false)}) },
 			want: []string{"stranded: hosts: NewInstancesProtectedFromScaleIn is left FALSE"}},
-		"a provider's switch stays thrown": {act: drainManaged(handler), want: []string{"stranded: hosts: ManagedDraining is left ENABLED"}},
-		"a person threw it":                {act: drainManaged(person)},
+		"a provider's switch stays thrown":  {act: drainManaged(handler), want: []string{"stranded: hosts: ManagedDraining is left ENABLED"}},
+		"a person threw it":                 {act: drainManaged(person)},
+		"the template suspends the process": {edits: suspending, act: func(s *shop) { s.resume(handler); s.suspend(handler, "AZRebalance") }},
+		"it suspends another": {
+			edits: suspending, act: func(s *shop) { s.suspend(handler, "Launch") }, want: []string{"stranded: hosts: the process Launch is left suspended"}},
+		"its process stays resumed": {
+			edits: suspending, act: func(s *shop) { s.resume(handler) }, want: []string{"stranded: hosts: the process AZRebalance is left running"}},
+		"a person resumed it": {edits: suspending, act: func(s *shop) { s.resume(person) }},
 	}.run(t)
 }
 

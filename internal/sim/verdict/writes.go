@@ -22,6 +22,8 @@ const (
 	DesiredCapacity  = "DesiredCapacity"
 	protectsNew      = "NewInstancesProtectedFromScaleIn"
 	providerSettings = "provider"
+	// resumed, before a process, is the setting that it has been resumed.
+	resumed = "resumed "
 )
 
 // settings remembers who wrote each setting of each group, so that what an operation has left can be told from what a
@@ -154,7 +156,7 @@ func (s *settings) onWrite(c *cloud.Call) {
 	case *autoscaling.SuspendProcessesInput:
 		s.onSuspend(*in.AutoScalingGroupName, in.ScalingProcesses, by)
 	case *autoscaling.ResumeProcessesInput:
-		s.onResume(*in.AutoScalingGroupName)
+		s.onResume(*in.AutoScalingGroupName, by)
 	case *autoscaling.SetInstanceProtectionInput:
 		for _, id := range in.InstanceIds {
 			s.note(*in.AutoScalingGroupName, id, by)
@@ -188,11 +190,12 @@ func (s *settings) onSuspend(group string, processes []string, by compute.Actor)
 	}
 }
 
-func (s *settings) onResume(group string) {
+func (s *settings) onResume(group string, by compute.Actor) {
 	live, _ := s.world.Group(group)
 	for setting := range s.of(group).by {
 		if process, is := strings.CutPrefix(setting, Suspension("")); is && !slices.Contains(live.Suspended, process) {
 			delete(s.of(group).by, setting)
+			s.note(group, resumed+process, by)
 		}
 	}
 }

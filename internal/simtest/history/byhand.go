@@ -3,6 +3,7 @@ package history
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -217,6 +218,13 @@ func (w *world) suspendRebalancing(n *design) {
 		AutoScalingGroupName: g.AutoScalingGroupName, ScalingProcesses: []string{group.Rebalance},
 	}) {
 		w.marks.suspended = append(w.marks.suspended, *g.AutoScalingGroupARN)
+	}
+}
+
+// noteTakenOver forgets a person's suspension once a template has declared it too. It is then the template's to end.
+func (w *world) noteTakenOver(n *design) {
+	if n.hasOurGroup() && slices.Contains(strings.Split(n.Suspends, ","), group.Rebalance) {
+		w.marks.suspended = slices.DeleteFunc(w.marks.suspended, func(arn string) bool { return strings.HasSuffix(arn, "/"+n.Group()) })
 	}
 }
 

@@ -82,6 +82,8 @@ type design struct {
 	// Scale multiplies every size and count that a step chooses.
 	Scale int
 	Warm  bool
+	// Suspends is the items of SuspendedProcesses.
+	Suspends string
 	// Retained is the first step of handing AWS's group over to our type, and Adopting the second. Handed says that it has
 	// been made, and Adopts that the team makes it as soon as its stack exists.
 	Retained, Adopting, Handed, Adopts bool

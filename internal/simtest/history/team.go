@@ -140,6 +140,7 @@ func (w *world) deploy(t *team, n design, start func(string, stack.Input) *stack
 	over()
 	if result.Completed() {
 		t.deployed, t.untried = &n, t.untried || n.launchesBadHosts() && (idle || n.Layout == native || n.Min == 0 && n.Desired == 0)
+		w.noteTakenOver(&n)
 	}
 	w.account(t, result)
 }

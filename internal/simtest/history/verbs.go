@@ -69,6 +69,9 @@ func changes() []verb {
 		change("rezone", 1, func(n *design, d *dice) {
 			n.Subnets = roll(d, "[subnet-1]", "[subnet-2,subnet-3]", "[subnet-1,subnet-2]")
 		}),
+		change("suspend", 2, func(n *design, d *dice) {
+			n.Suspends = roll(d, "", "AZRebalance", "AZRebalance", "ScheduledActions,AZRebalance", "InstanceRefresh")
+		}),
 		change("weigh", 4, func(n *design, d *dice) { n.Weight, n.Base = roll(d, 0, 1, 2, 3), roll(d, 0, 0, 1) }),
 		change("load", 3, func(n *design, d *dice) { n.Tasks = n.Scale * roll(d, 0, 1, 3, 6, 9) }),
 		change("manage", 1, func(n *design, d *dice) {

@@ -95,6 +95,7 @@ func All() []Scenario {
 		adoptionScenarios(),
 		propertyScenarios(),
 		nativePropertyScenarios(),
+		processScenarios(),
 		launchScenarios(),
 		tagScenarios(),
 		rollOptionScenarios(),

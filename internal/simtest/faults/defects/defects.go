@@ -41,8 +41,8 @@ func All() []Defect {
 		{
 			Name: "intent-after-the-write", What: "a suspended process is noted only after the call that suspends it",
 			File: "internal/fleet/hold.go",
-			Old:  "h.Suspended = slices.Compact(slices.Sorted(slices.Values(append(h.Suspended, c.processes...))))",
-			New:  "defer func() { h.Suspended = slices.Compact(slices.Sorted(slices.Values(append(h.Suspended, c.processes...)))) }()",
+			Old:  "gt.ResumeWithHold(c.processes...)",
+			New:  "defer gt.ResumeWithHold(c.processes...)",
 			Args: "-scenario ^lower-max-size-drains -fault kill -entry registry -at SuspendProcesses", Symptom: "harm: stranded: .* is left suspended",
 		},
 		{
