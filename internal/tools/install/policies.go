@@ -33,7 +33,7 @@ var scopes = []scope{
 	// A group looks for its hosts, and a provider for its users, in every cluster.
 	{"Read", reads, `Resource: "*"`},
 	{"Clusters", regexp.MustCompile(`^ecs:(PutClusterCapacityProviders|DeregisterContainerInstance)$`), "Resource: !Ref ClusterArns"},
-	{"InClusters", regexp.MustCompile(`^ecs:(UpdateService|UpdateContainerInstancesState|StopTask)$`), `Resource: "*"
+	{"InClusters", regexp.MustCompile(`^ecs:(UpdateService|StopServiceDeployment|UpdateTaskProtection|UpdateContainerInstancesState|StopTask)$`), `Resource: "*"
 Condition: !If [AnyCluster, !Ref AWS::NoValue, {ArnLike: {"ecs:cluster": !Ref ClusterArns}}]`},
 	{"Providers", regexp.MustCompile(`^ecs:((Create|Update|Delete)CapacityProvider|TagResource|UntagResource)$`),
 		"Resource: !Sub arn:${AWS::Partition}:ecs:${AWS::Region}:${AWS::AccountId}:capacity-provider/*"},
