@@ -28,7 +28,7 @@ func (h *handler) Read(ctx context.Context) (any, error) {
 		live.AvailabilityZones = nil
 	}
 	live.Tags = tags.Reported(g.TagSet(), h.StackTags, declared.Tags)
-	for _, read := range []func(context.Context, *group.Live, *Model) error{h.readBounds, h.readTraffic, h.readHooks, h.readNotifications, h.readProvider} {
+	for _, read := range []func(context.Context, *group.Live, *Model) error{h.readBounds, h.readTraffic, h.readHooks, h.readNotifications, h.readProcesses, h.readProvider} {
 		if err := read(ctx, g, live); err != nil {
 			return nil, err
 		}
