@@ -49,6 +49,7 @@ linters:
           deny: *project
           allow:
             - cfn-ecs-capacity/internal/cli
+            - cfn-ecs-capacity/internal/install
             - cfn-ecs-capacity/internal/doctor
             - cfn-ecs-capacity/internal/inventory
             - cfn-ecs-capacity/internal/sim$
@@ -85,6 +86,15 @@ linters:
             - cfn-ecs-capacity/internal/fleet/packing
             - cfn-ecs-capacity/internal/cfn
             - cfn-ecs-capacity/internal/awsapi/tags
+        install:
+          files: ["**/internal/install/**", "!$test"]
+          list-mode: lax
+          deny: *project
+          allow:
+            - cfn-ecs-capacity/internal/install
+            - cfn-ecs-capacity/internal/engine
+            - cfn-ecs-capacity/internal/cfn
+            - cfn-ecs-capacity/internal/awsapi
         inventory:
           files: ["**/internal/inventory/**", "!$test"]
           list-mode: lax

@@ -1,6 +1,8 @@
 # The namespace of the registry types: ORG=Acme gives Acme::ECS::*.
 ORG ?= Org
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+# What make dist builds ecscap for.
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 PYTHON ?= python3
 FUZZTIME ?= 20000x
 
@@ -25,7 +27,7 @@ CDK_LIBRARY := cdk/.jsii
 WITH_TOOLS := env PATH="$(VENV)/bin:$$PATH" PYTHONDONTWRITEBYTECODE= ECSCAP_PYTHON="$(VENV)/bin/python"
 WITH_MOTO := $(WITH_TOOLS) go run ./internal/tools/withmoto
 CHOICES := -org '$(ORG)' $(if $(filter 1,$(YES)),-yes)
-INSTALLER := $(WITH_TOOLS) go run ./internal/tools/installer $(CHOICES)
+INSTALLER := $(WITH_TOOLS) go run ./internal/tools/installer $(CHOICES) -version '$(VERSION)'
 
 # The compiler, the linter and the simulations make much garbage and keep little. Not for bench, which measures memory.
 quick test lint unit simulations: export GOGC ?= 400
@@ -65,7 +67,7 @@ lint: compile $(GOLANGCI) $(PYTHON_TOOLS) ## Lint the Go, the Python and the tem
 	$(WITH_TOOLS) cfn-lint --registry-schemas _build/schemas --template $(TEMPLATES)
 
 PYTHON_FILES = $(shell find contract-tests internal -name '*.py')
-TEMPLATES = template.yml internal/tools/install/artifacts.yml contract-tests/prerequisites.yml $(wildcard examples/*.y*ml)
+TEMPLATES = template.yml internal/install/artifacts.yml contract-tests/prerequisites.yml $(wildcard examples/*.y*ml)
 
 # These play whole scenarios.
 SIMULATIONS := $(patsubst %,./internal/simtest/%/...,scenario faults history bench)
@@ -96,8 +98,8 @@ contract: compile build $(PYTHON_TOOLS) ## Run cfn validate and cfn test; ONLY=n
 	$(if $(ON_LAMBDA_PLATFORM),,go build $(LINK) -o $(FUNCTION) ./cmd/registry)
 	$(WITH_TOOLS) go run ./internal/tools/contract $(CHOICES) -function $(FUNCTION) -only '$(ONLY)' $(if $(filter 1,$(LIVE)),-live)
 
-install-test: compile $(PYTHON_TOOLS) $(CDK_LIBRARY) $(CDK_PYTHON_TOOLS) ## Run make dist, submit and uninstall against a loopback endpoint
-	$(WITH_MOTO) go test -vet=off -tags install -count 1 -timeout 30m ./internal/tools/install
+install-test: compile build $(PYTHON_TOOLS) cdk-packages ## Run make dist, then install, upgrade and uninstall both ways against a loopback endpoint
+	ECSCAP_VERSION='$(VERSION)' $(WITH_MOTO) go test -vet=off -tags install -count 1 -timeout 30m ./internal/tools/install
 
 cdk-test: build cdk-packages ## Lint the CDK library, run its apps through ecscap, and install its packages
 	cd cdk && node scripts/generate.js --check
@@ -122,13 +124,16 @@ bench: ## Measure time, API calls, memory and cold start; writes _build/bench.js
 	go build $(LINK) -o _build/bench/empty ./internal/tools/bench/empty
 	@go run ./internal/tools/bench --function _build/bench/registry --empty _build/bench/empty $(ARGS)
 
-dist: build $(PYTHON_TOOLS) cdk-packages ## Package everything into dist/
-	$(INSTALLER) dist '$(VERSION)'
+dist: build $(PYTHON_TOOLS) cdk-packages ## Package everything into dist/: the release archive, and ecscap for PLATFORMS
+	for platform in $(filter-out $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH),$(PLATFORMS)); do \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build $(LINK) -o bin/$$platform/ecscap ./cmd/ecscap || exit 1; \
+	done
+	$(INSTALLER) dist $(PLATFORMS)
 
 submit: build $(PYTHON_TOOLS) ## Install or upgrade in your AWS account; PARAMETERS='Key=Value ...' go to template.yml; YES=1 does not ask
 	@set -f; $(INSTALLER) submit $(PARAMETERS)
 
-uninstall: $(PYTHON_TOOLS) ## Remove what make submit made, unless resources still use it; YES=1 does not ask
+uninstall: ## Remove the installation from your AWS account, unless resources still use it; YES=1 does not ask
 	@$(INSTALLER) uninstall
 
 docs: ## Regenerate the property tables and template.yml's policies from the schemas

@@ -1,6 +1,6 @@
 AWSTemplateFormatVersion: "2010-09-09"
 Transform: AWS::Serverless-2016-10-31
-Description: What an account and Region need for cfn-ecs-capacity. Deployed by make submit.
+Description: What an account and Region need for cfn-ecs-capacity.
 
 Parameters:
   StewardMode:
@@ -42,12 +42,12 @@ Parameters:
     Type: Number
     Default: 90
     AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653]
-    Description: How long the functions' logs are kept. make submit gives the types' log groups the same.
+    Description: How long the functions' and the types' logs are kept.
   LedgerTable:
     Type: String
     AllowedValues: [CREATE, EXISTING]
     Default: CREATE
-    Description: EXISTING uses the table that an earlier installation left. make submit sets this by itself.
+    Description: EXISTING uses the table that an earlier installation left. ecscap install and make submit set this by themselves.
 
 Conditions:
   CreateLedger: !Equals [!Ref LedgerTable, CREATE]
@@ -507,7 +507,8 @@ Resources:
   CustomFunction:
     Type: AWS::Serverless::Function
     Properties:
-      FunctionName: !Sub ${AWS::StackName}-custom
+      # Not after the stack: the name of a StackSet's would make it longer than Lambda allows.
+      FunctionName: ecs-capacity-custom
       Description: Serves the custom resources.
       CodeUri: bin/custom/
       Role: !GetAtt CustomRole.Arn
@@ -533,7 +534,7 @@ Resources:
                 Resource: !GetAtt CustomLogs.Arn
               - Effect: Allow
                 Action: ["lambda:InvokeFunction"]
-                Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:${AWS::StackName}-custom
+                Resource: !Sub arn:${AWS::Partition}:lambda:${AWS::Region}:${AWS::AccountId}:function:ecs-capacity-custom
 
   CustomLogs:
     Type: AWS::Logs::LogGroup
@@ -630,6 +631,30 @@ Resources:
                 Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
                 Resource: !GetAtt TypeLogs.Arn
 
+  # The types that the release archive registers write their logs and metrics with this role. It stays when make submit
+  # takes over, for operations under way. Its trust is that of the role which the CloudFormation CLI makes for the purpose.
+  TypeLogRole:
+    Type: AWS::IAM::Role
+    Properties:
+      MaxSessionDuration: 43200
+      PermissionsBoundary: !If [NoBoundary, !Ref AWS::NoValue, !Ref PermissionsBoundaryArn]
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - {Effect: Allow, Principal: {Service: resources.cloudformation.amazonaws.com}, Action: "sts:AssumeRole"}
+      Policies:
+        - PolicyName: logs
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: ["logs:CreateLogStream", "logs:PutLogEvents"]
+                Resource: !GetAtt TypeLogs.Arn
+              - Effect: Allow
+                Action: ["cloudwatch:PutMetricData"]
+                Resource: "*"
+                Condition: {StringLike: {"cloudwatch:namespace": AWS/CloudFormation*}}
+
   TypeLogs:
     Type: AWS::Logs::LogGroup
     Properties:
@@ -644,6 +669,9 @@ Outputs:
   ExecutionRoleArn:
     Description: The role with which the types are registered.
     Value: !GetAtt ExecutionRole.Arn
+  TypeLogGroup:
+    Description: The log group of the types that the release archive registers.
+    Value: !Ref TypeLogs
   ManageTag:
     Description: The tag that opens a group to the roles, when its value is true.
     Value: ecs-capacity:manage

@@ -65,8 +65,9 @@ func newRoot(stdout, stderr io.Writer) *cobra.Command {
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 	root.SetFlagErrorFunc(input.WithoutValue)
-	addGroup(root, "Without an AWS account:", demo.Command(), validate.Command(), try.Command(), serve.Command())
-	addGroup(root, "In your AWS account:", account.Doctor(), account.Snapshot(), migrate.Command(), account.Status(), account.Release())
+	addGroup(root, "Without an AWS account:", demo.Command(), validate.Command(), try.Command(), serve.Command(), account.Package())
+	addGroup(root, "In your AWS account:", account.Install(), account.Uninstall(),
+		account.Doctor(), account.Snapshot(), migrate.Command(), account.Status(), account.Release())
 	addVersion(root)
 	root.InitDefaultHelpFlag()
 	root.InitDefaultCompletionCmd()

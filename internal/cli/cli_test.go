@@ -60,7 +60,7 @@ func TestEveryCommandIsListedAndHasHelp(t *testing.T) {
 	}
 	assert.Equal(t, result{code: 2, err: overview}, run(t))
 
-	for _, name := range []string{"demo", "validate", "try", "serve", "status", "release", "version"} {
+	for _, name := range []string{"demo", "validate", "try", "serve", "package", "install", "uninstall", "status", "release", "version"} {
 		assert.Contains(t, overview, "\n  "+name+" ")
 		help := succeed(t, name, "--help")
 		assert.Contains(t, help, "Usage:\n  ecscap "+name)

@@ -126,6 +126,15 @@ func (t *Template) Default(name string) (string, bool) {
 // Resource returns the resource with this logical id, or nil.
 func (t *Template) Resource(id string) *Resource { return t.byID[id] }
 
+// ParameterNames lists the parameters in the order of the file.
+func (t *Template) ParameterNames() []string {
+	names := make([]string, len(t.parameters))
+	for i, p := range t.parameters {
+		names[i] = p.name
+	}
+	return names
+}
+
 // HasParameter reports whether the template declares the parameter.
 func (t *Template) HasParameter(name string) bool {
 	return slices.ContainsFunc(t.parameters, func(p *parameter) bool { return p.name == name })

@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"cfn-ecs-capacity/internal/engine/ledger"
-	"cfn-ecs-capacity/internal/tools/install"
+	"cfn-ecs-capacity/internal/install"
 )
 
 const (
@@ -26,7 +26,10 @@ func PrepareLive(ctx context.Context, account *install.Account) error {
 	if err := account.Confirm(); err != nil {
 		return err
 	}
-	_, err := account.Deploy(ctx, prerequisitesStack, prerequisitesFile)
+	text, err := os.ReadFile(prerequisitesFile)
+	if err == nil {
+		_, err = account.Deploy(ctx, prerequisitesStack, install.Template{Text: text}, nil)
+	}
 	return err
 }
 

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"cfn-ecs-capacity/internal/simtest/lambda"
+	"cfn-ecs-capacity/internal/install/archive"
 	"cfn-ecs-capacity/internal/tools/install"
 )
 
@@ -24,14 +25,14 @@ var inputKinds = []string{"create", "update", "invalid"}
 
 // Suite is one type with one numbered set of inputs.
 type Suite struct {
-	Type install.Type
+	Type archive.Type
 	Set  int
 }
 
 // Suites returns every suite whose name contains only.
-func Suites(org install.Org, only string) ([]Suite, error) {
+func Suites(org archive.Org, only string) ([]Suite, error) {
 	var suites []Suite
-	for _, t := range org.Types() {
+	for _, t := range archive.Types(org) {
 		for s := (Suite{t, 1}); ; s.Set++ {
 			// The first set is not optional: without it the suite fails.
 			if _, err := os.Stat(s.input("create")); err != nil && s.Set > 1 {
@@ -60,7 +61,7 @@ func (s Suite) input(kind string) string {
 // stage makes the suite's inputs the only set, so that suites can run side by side.
 func (s Suite) stage() error {
 	inputs := filepath.Join(s.Dir(), "inputs")
-	if err := errors.Join(s.Type.Stage(s.Dir()), os.Mkdir(inputs, 0o755)); err != nil {
+	if err := errors.Join(install.Stage(s.Type, s.Dir()), os.Mkdir(inputs, 0o755)); err != nil {
 		return err
 	}
 	for _, kind := range inputKinds {

@@ -67,8 +67,11 @@ var operators = map[string]func(wanted []string, value string, present bool) boo
 	"StringEquals": func(wanted []string, value string, present bool) bool {
 		return present && slices.Contains(wanted, value)
 	},
-	"ArnLike": func(wanted []string, value string, present bool) bool { return present && matches(wanted, value) },
+	"ArnLike":    like,
+	"StringLike": like,
 }
+
+func like(wanted []string, value string, present bool) bool { return present && matches(wanted, value) }
 
 // wildcards works on a quoted pattern. The variable ${*} is an asterisk that stands for itself.
 var wildcards = strings.NewReplacer(`\$\{\*\}`, `\*`, `\*`, `.*`, `\?`, `.`)

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"cfn-ecs-capacity/internal/install/archive"
 	"cfn-ecs-capacity/internal/simtest/contract"
 	"cfn-ecs-capacity/internal/tools/install"
 )
@@ -34,7 +35,7 @@ func main() {
 }
 
 func run(ctx context.Context) error {
-	org, err := install.ParseOrg(*namespace)
+	org, err := archive.ParseOrg(*namespace)
 	if err != nil {
 		return err
 	}
@@ -59,7 +60,7 @@ func run(ctx context.Context) error {
 }
 
 func runLive(ctx context.Context, suites []contract.Suite) error {
-	account, err := install.Connect(ctx, os.Stdout, install.Ask(os.Stdin, *yes))
+	account, err := install.Connect(ctx, *yes)
 	if err == nil {
 		err = contract.PrepareLive(ctx, account)
 	}

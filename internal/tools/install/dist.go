@@ -2,164 +2,169 @@ package install
 
 import (
 	"archive/tar"
-	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"context"
-	"crypto/sha256"
+	_ "embed" // For the StackSet's bucket.
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
-	"time"
+	"slices"
+	"strings"
+
+	"cfn-ecs-capacity/internal/install/archive"
 )
-
-// epoch is the time on every archived file, so that equal sources give equal archives.
-var epoch = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
-
-// zipVersion is 2.0, the version of the format that a reader needs.
-const zipVersion = 20
 
 // cdkPackages is where cdk/scripts/pack.js leaves its packages.
 const cdkPackages = "_build/cdk/packages"
 
-type entry struct {
-	name string
-	mode fs.FileMode
-	data []byte
+//go:embed buckets.yml
+var bucketsTemplate []byte
+
+// dist collects the files of dist/.
+type dist struct {
+	functions
+	files []archive.File
 }
 
-// Dist replaces dist/ with the packages of this version and their checksums.
-func Dist(ctx context.Context, org Org, version string, out io.Writer) error {
-	if err := os.RemoveAll("dist"); err != nil {
+// Dist replaces dist/ with the packages of this version and their checksums. A platform is written as linux/amd64.
+func Dist(ctx context.Context, org archive.Org, version string, platforms []string, out io.Writer) error {
+	d := dist{functions: functions{}}
+	license, err := os.ReadFile("LICENSE")
+	if err != nil {
 		return err
 	}
-	var sums bytes.Buffer
-	add := func(name string, build func() ([]byte, error)) error {
-		data, err := build()
-		if err != nil {
-			return fmt.Errorf("package %s: %w", name, err)
-		}
-		fmt.Fprintf(io.MultiWriter(&sums, out), "%x  %s\n", sha256.Sum256(data), name)
-		return writeFile(filepath.Join("dist", name), data, 0o644)
+	licenseFile := archive.File{Name: "LICENSE", Mode: 0o644, Data: license}
+	commands, err := d.addCommands(platforms, licenseFile)
+	if err != nil {
+		return err
 	}
-	for _, t := range org.Types() {
-		if err := add(t.stem()+".zip", func() ([]byte, error) { return t.pack(ctx) }); err != nil {
+	others := append(commands, licenseFile, archive.File{Name: "buckets.yml", Mode: 0o644, Data: bucketsTemplate})
+	if err := errors.Join(d.addInstallation(ctx, org, version, others), d.addCDK()); err != nil {
+		return err
+	}
+	d.add("VERSION", []byte(version+"\n"))
+	sums := archive.Sums(d.files)
+	err = os.RemoveAll("dist")
+	for _, file := range append(d.files, sums) {
+		err = errors.Join(err, file.Write("dist"))
+	}
+	fmt.Fprintf(out, "%s", sums.Data)
+	return err
+}
+
+func (d *dist) add(name string, data []byte) {
+	d.files = append(d.files, archive.File{Name: name, Mode: 0o644, Data: data})
+}
+
+// addCommands packs ecscap by itself for each platform, and returns the binaries.
+func (d *dist) addCommands(platforms []string, license archive.File) ([]archive.File, error) {
+	var commands []archive.File
+	for _, platform := range slices.Compact(slices.Sorted(slices.Values(platforms))) {
+		path := filepath.Join("bin", platform, "ecscap")
+		if platform == runtime.GOOS+"/"+runtime.GOARCH {
+			path = "bin/ecscap"
+		}
+		binary, err := built(path)
+		if err != nil {
+			return nil, err
+		}
+		packed, err := tarball(archive.File{Name: "ecscap", Mode: 0o755, Data: binary}, license)
+		if err != nil {
+			return nil, err
+		}
+		name := archive.CommandPrefix + strings.ReplaceAll(platform, "/", "-")
+		d.add(name+".tar.gz", packed)
+		commands = append(commands, archive.File{Name: name, Mode: 0o755, Data: binary})
+	}
+	return commands, nil
+}
+
+// addInstallation adds the release archive, and its packages by themselves.
+func (d *dist) addInstallation(ctx context.Context, org archive.Org, version string, others []archive.File) error {
+	types := archive.Types(org)
+	typePackage, err := d.typePackage(ctx, types[0])
+	if err != nil {
+		return err
+	}
+	contents, err := d.contents(version, typePackage)
+	if err != nil {
+		return err
+	}
+	packed, err := contents.Pack(org, others...)
+	if err != nil {
+		return err
+	}
+	d.add(archive.Folder+".zip", packed)
+	for _, t := range types {
+		data, err := t.Package(typePackage)
+		if err != nil {
 			return err
 		}
+		d.add(t.Stem()+".zip", data)
 	}
-	if err := errors.Join(
-		add("custom.zip", func() ([]byte, error) { return packFunction("bin/custom/bootstrap") }),
-		add("steward.zip", func() ([]byte, error) { return packFunction("bin/steward/bootstrap") }),
-		add("ecscap-"+runtime.GOOS+"-"+runtime.GOARCH+".tar.gz", packCommand),
-		add("VERSION", func() ([]byte, error) { return []byte(version + "\n"), nil }),
-	); err != nil {
-		return err
+	d.add("custom.zip", d.functions["bin/custom"])
+	d.add("steward.zip", d.functions["bin/steward"])
+	return nil
+}
+
+// typePackage returns the files that cfn submit would upload. The CLI packs an empty function, since it would neither
+// compress the real one nor leave the time out of it.
+func (d *dist) typePackage(ctx context.Context, t archive.Type) ([]archive.File, error) {
+	dir, err := stageForSubmit(t, nil)
+	if err == nil {
+		err = runCFN(ctx, dir, "submit", "--dry-run")
 	}
+	if err != nil {
+		return nil, err
+	}
+	packed, err := os.ReadFile(filepath.Join(dir, t.Stem()+".zip"))
+	if err != nil {
+		return nil, err
+	}
+	files, err := archive.Unzip(packed)
+	i := slices.IndexFunc(files, func(f archive.File) bool { return f.Name == "handler.zip" })
+	if i < 0 {
+		return nil, errors.Join(err, errors.New("cfn submit --dry-run has packed no handler.zip"))
+	}
+	files[i].Data, err = d.code(filepath.Dir(RegistryBinary))
+	return files, err
+}
+
+func (d *dist) addCDK() error {
 	library, err := os.ReadDir(cdkPackages)
 	if err != nil {
 		return fmt.Errorf("the CDK library's packages, which make dist builds: %w", err)
 	}
 	for _, file := range library {
-		if err := add(file.Name(), func() ([]byte, error) { return os.ReadFile(filepath.Join(cdkPackages, file.Name())) }); err != nil {
+		data, err := os.ReadFile(filepath.Join(cdkPackages, file.Name()))
+		if err != nil {
 			return err
 		}
+		d.add(file.Name(), data)
 	}
-	return writeFile("dist/SHA256SUMS", sums.Bytes(), 0o644)
+	return nil
 }
 
-// pack returns what cfn submit would upload.
-func (t Type) pack(ctx context.Context) ([]byte, error) {
-	dir, err := t.stageForSubmit()
+func tarball(files ...archive.File) ([]byte, error) {
+	var packed bytes.Buffer
+	compressor, err := gzip.NewWriterLevel(&packed, gzip.BestSpeed)
 	if err != nil {
 		return nil, err
 	}
-	if err := runTool(ctx, dir, "cfn", "submit", "--dry-run"); err != nil {
-		return nil, err
-	}
-	archive, err := os.ReadFile(filepath.Join(dir, t.stem()+".zip"))
-	if err != nil {
-		return nil, err
-	}
-	return undated(archive)
-}
-
-// undated returns a zip archive with the same entries and no trace of when it was made, nested archives included.
-func undated(archive []byte) ([]byte, error) {
-	reader, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
-	if err != nil {
-		return nil, err
-	}
-	entries := make([]entry, len(reader.File))
-	for i, file := range reader.File {
-		data, err := fs.ReadFile(reader, file.Name)
-		if err == nil && filepath.Ext(file.Name) == ".zip" {
-			data, err = undated(data)
-		}
-		if err != nil {
-			return nil, err
-		}
-		entries[i] = entry{file.Name, file.Mode(), data}
-	}
-	return zipOf(zip.Store, entries...)
-}
-
-func packFunction(path string) ([]byte, error) {
-	binary, err := os.ReadFile(path)
-	if err != nil {
-		return nil, err
-	}
-	return zipOf(zip.Deflate, entry{"bootstrap", 0o755, binary})
-}
-
-// zipOf gives each entry's size ahead of its data, as the CLI does: a streaming reader cannot find the end of a
-// stored entry otherwise.
-func zipOf(method uint16, entries ...entry) ([]byte, error) {
-	var archive bytes.Buffer
-	writer := zip.NewWriter(&archive)
-	for _, e := range entries {
-		header := &zip.FileHeader{Name: e.name, Method: method}
-		header.SetMode(e.mode)
-		header.SetModTime(epoch) //nolint:staticcheck // CreateRaw reads only the fields that this sets.
-		create := writer.CreateHeader
-		if method == zip.Store {
-			size := uint64(len(e.data))
-			header.CRC32, header.CompressedSize64, header.UncompressedSize64 = crc32.ChecksumIEEE(e.data), size, size
-			header.ReaderVersion, create = zipVersion, writer.CreateRaw
-		}
-		file, err := create(header)
-		if err != nil {
-			return nil, err
-		}
-		if _, err := file.Write(e.data); err != nil {
-			return nil, err
-		}
-	}
-	err := writer.Close()
-	return archive.Bytes(), err
-}
-
-func packCommand() ([]byte, error) {
-	var archive bytes.Buffer
-	compressor := gzip.NewWriter(&archive)
 	writer := tar.NewWriter(compressor)
-	for _, e := range []entry{{name: "bin/ecscap", mode: 0o755}, {name: "LICENSE", mode: 0o644}} {
-		data, err := os.ReadFile(e.name)
-		if err != nil {
-			return nil, err
-		}
-		header := &tar.Header{Name: filepath.Base(e.name), Mode: int64(e.mode), Size: int64(len(data)), ModTime: epoch}
+	for _, file := range files {
+		header := &tar.Header{Name: file.Name, Mode: int64(file.Mode), Size: int64(len(file.Data)), ModTime: archive.Epoch}
 		if err := writer.WriteHeader(header); err != nil {
 			return nil, err
 		}
-		if _, err := writer.Write(data); err != nil {
+		if _, err := writer.Write(file.Data); err != nil {
 			return nil, err
 		}
 	}
-	err := errors.Join(writer.Close(), compressor.Close())
-	return archive.Bytes(), err
+	err = errors.Join(writer.Close(), compressor.Close())
+	return packed.Bytes(), err
 }

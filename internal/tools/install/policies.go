@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"cfn-ecs-capacity/internal/engine/ledger"
+	"cfn-ecs-capacity/internal/install/archive"
 	"cfn-ecs-capacity/internal/steward"
 )
 
@@ -56,7 +57,7 @@ Condition:
 // handlerActions returns every action of every handler, sorted.
 func handlerActions() []string {
 	var actions []string
-	for _, t := range Org("").Types() {
+	for _, t := range archive.Types("") {
 		for _, verb := range []string{"CREATE", "READ", "UPDATE", "DELETE", "LIST"} {
 			actions = append(actions, t.Schema.Permissions(verb)...)
 		}

@@ -46,6 +46,7 @@ func TestTheRolesHoldExactlyWhatTheSchemasAndTheStewardList(t *testing.T) {
 		"CustomRole":    slices.Concat(handlerActions(), logs, []string{"lambda:InvokeFunction"}),
 		"StewardRole":   slices.Concat(steward.Permissions(), logs),
 		"TypeRole":      logs,
+		"TypeLogRole":   slices.Concat(logs, []string{"cloudwatch:PutMetricData"}),
 	}
 	all := roles(t)
 	require.Len(t, all, len(want))

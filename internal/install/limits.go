@@ -5,41 +5,26 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
-
 	"cfn-ecs-capacity/internal/awsapi/tags"
 )
 
-// parameterOf returns "" when the stack or its parameter is missing.
-func parameterOf(stack *types.Stack, key string) string {
-	if stack != nil {
-		for _, p := range stack.Parameters {
-			if aws.ToString(p.ParameterKey) == key {
-				return aws.ToString(p.ParameterValue)
-			}
-		}
-	}
-	return ""
-}
-
 // checkLimits refuses to install roles that reach further than someone has said they should.
-func checkLimits(accountID string, installed *types.Stack, parameters []string) error {
+func (a *Account) checkLimits(installed *Stack, parameters map[string]string) error {
 	const roles, groups = "PassableRoleArns", "AutoScalingGroupArns"
-	example := slices.DeleteFunc(slices.Clone(parameters), func(p string) bool { return p == roles+"=" })
+	example := slices.DeleteFunc(pairs(parameters), func(p string) bool { return p == roles+"=" })
 	given := func(key string) bool {
 		return slices.ContainsFunc(example, func(p string) bool { return strings.HasPrefix(p, key+"=") })
 	}
 	// A stack without this output has its asterisks by default, not by choice.
 	unchosen := func(key string) bool {
-		return output(installed, "ManageTag") == "" && parameterOf(installed, key) == "*"
+		return installed.Output("ManageTag") == "" && installed.values()[key] == "*"
 	}
-	fresh := output(installed, "ExecutionRoleArn") == ""
+	fresh := installed.Output(roleOutput) == ""
 	var causes []string
 	if !given(roles) && (fresh || unchosen(roles) || len(example) < len(parameters)) {
 		causes = append(causes, roles+" needs a value: the roles that hosts and lifecycle hooks may be given. Anyone who may "+
 			"create a stack can act with them. Give * to allow every role.")
-		example = append(example, roles+"=arn:aws:iam::"+accountID+":role/ecs-host-*")
+		example = append(example, roles+"=arn:aws:iam::"+a.ID+":role/ecs-host-*")
 	}
 	if !given(groups) && !fresh && unchosen(groups) {
 		causes = append(causes, groups+" is *, so anyone who may create a stack can terminate any group's hosts. Left empty, it "+
@@ -50,6 +35,5 @@ func checkLimits(accountID string, installed *types.Stack, parameters []string) 
 	if len(causes) == 0 {
 		return nil
 	}
-	return fmt.Errorf("nothing was changed.\n%s\nRun make submit again with, for example:\n  PARAMETERS='%s'",
-		strings.Join(causes, "\n"), strings.Join(example, " "))
+	return fmt.Errorf("nothing was changed.\n%s\nRun it again with, for example:\n  %s", strings.Join(causes, "\n"), a.Spell(example))
 }

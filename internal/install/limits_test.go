@@ -10,8 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func installedWith(roles, groups string, outputs ...string) *types.Stack {
-	stack := &types.Stack{Parameters: []types.Parameter{
+func installedWith(roles, groups string, outputs ...string) *Stack {
+	stack := &Stack{Parameters: []types.Parameter{
 		{ParameterKey: new("PassableRoleArns"), ParameterValue: &roles}, {ParameterKey: new("AutoScalingGroupArns"), ParameterValue: &groups},
 	}}
 	for _, key := range outputs {
@@ -20,10 +20,21 @@ func installedWith(roles, groups string, outputs ...string) *types.Stack {
 	return stack
 }
 
+// Parameters reads Key=Value pairs between spaces.
+func Parameters(text string) map[string]string {
+	parameters := map[string]string{}
+	for pair := range strings.FieldsSeq(text) {
+		key, value, _ := strings.Cut(pair, "=")
+		parameters[key] = value
+	}
+	return parameters
+}
+
 func TestTheRolesReachNoFurtherThanSomeoneHasSaid(t *testing.T) {
 	const hosts, role = "PassableRoleArns=arn:aws:iam::1:role/ecs-host-*", "ExecutionRoleArn"
+	a := Account{ID: "1", User: User{Spell: func(parameters []string) string { return "'" + strings.Join(parameters, " ") + "'" }}}
 	for name, c := range map[string]struct {
-		installed      *types.Stack
+		installed      *Stack
 		given, example string
 	}{
 		"a first installation":       {nil, "StewardMode=OFF", "StewardMode=OFF " + hosts},
@@ -36,13 +47,13 @@ func TestTheRolesReachNoFurtherThanSomeoneHasSaid(t *testing.T) {
 		"both narrowed long ago":     {installedWith("arn", "arn", role), "", ""},
 		"asked once":                 {installedWith("*", "*", role, "ManageTag"), "", ""},
 	} {
-		err := checkLimits("1", c.installed, strings.Fields(c.given))
+		err := a.checkLimits(c.installed, Parameters(c.given))
 		if c.example == "" {
 			require.NoError(t, err, name)
 			continue
 		}
-		require.ErrorContains(t, err, "PARAMETERS='"+c.example+"'", name)
-		assert.NoError(t, checkLimits("1", c.installed, strings.Fields(c.example)), "%s: the example is accepted", name)
+		require.ErrorContains(t, err, "'"+c.example+"'", name)
+		assert.NoError(t, a.checkLimits(c.installed, Parameters(c.example)), "%s: the example is accepted", name)
 	}
 }
 
@@ -54,6 +65,6 @@ func TestWithoutATerminalOnlyYesGoesAhead(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, typed.Close())
 
-	require.ErrorContains(t, Ask(input, false)(), "YES=1")
-	assert.NoError(t, Ask(input, true)())
+	require.ErrorContains(t, Ask(input, t.Output(), false, "YES=1")(), "YES=1")
+	assert.NoError(t, Ask(input, t.Output(), true, "YES=1")())
 }
