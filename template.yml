@@ -154,9 +154,11 @@ Resources:
           - Sid: InClusters
             Effect: Allow
             Action:
+              - ecs:StopServiceDeployment
               - ecs:StopTask
               - ecs:UpdateContainerInstancesState
               - ecs:UpdateService
+              - ecs:UpdateTaskProtection
             Resource: "*"
             Condition: !If [AnyCluster, !Ref AWS::NoValue, {ArnLike: {"ecs:cluster": !Ref ClusterArns}}]
           - Sid: Providers
@@ -393,9 +395,11 @@ Resources:
           - Sid: InClusters
             Effect: Allow
             Action:
+              - ecs:StopServiceDeployment
               - ecs:StopTask
               - ecs:UpdateContainerInstancesState
               - ecs:UpdateService
+              - ecs:UpdateTaskProtection
             Resource: "*"
             Condition: !If [AnyCluster, !Ref AWS::NoValue, {ArnLike: {"ecs:cluster": !Ref ClusterArns}}]
           - Sid: Providers
