@@ -29,6 +29,12 @@ type cluster struct {
 	// PROVISIONING. The scheduler sweeps both at the start of each pass.
 	registered []*host
 	waiting    []*task
+	// draining are the hosts that the last pass found DRAINING, and drainChanges counts the passes that found others.
+	draining     []*host
+	drainChanges int
+
+	hostsByInstance index[*host]
+	tasksByGroup    index[*task]
 
 	activeServices int
 

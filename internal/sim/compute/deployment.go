@@ -34,6 +34,9 @@ type deployment struct {
 	unstopped int
 	// vacancies holds, for each drained task that awaits a replacement, the moves that this inherits.
 	vacancies []int
+	// settled is true if the last pass had no task to start or stop. settledAt is the cluster's drainChanges then.
+	settled   bool
+	settledAt int
 
 	notBefore   time.Time
 	backoff     backoff

@@ -167,6 +167,14 @@ func (w *World) zoneOf(subnet string) string {
 
 var directions = strings.NewReplacer("north", "n", "south", "s", "east", "e", "west", "w", "central", "c")
 
+// zoneID remembers its answers, since each read of a group has one for every instance.
+func (w *World) zoneID(zone string) string {
+	if w.zoneIDs[zone] == "" {
+		w.zoneIDs[zone] = zoneID(zone)
+	}
+	return w.zoneIDs[zone]
+}
+
 // zoneID gives us-east-1a the id use1-az1. In AWS each account has its own pairing.
 func zoneID(zone string) string {
 	parts := strings.Split(zone, "-")

@@ -40,7 +40,7 @@ func (g *group) describe(c *cloud.Call, m moment) astypes.AutoScalingGroup {
 	out.EnabledMetrics = shuffled(w, c, listed(out.EnabledMetrics))
 	out.VPCZoneIdentifier = new(strings.Join(shuffled(w, c, strings.Split(*out.VPCZoneIdentifier, ",")), ","))
 	out.SuspendedProcesses = listed(out.SuspendedProcesses)
-	out.Instances = []astypes.Instance{}
+	out.Instances = make([]astypes.Instance, 0, len(g.members))
 	warm := 0
 	for _, in := range g.everyone {
 		switch {
@@ -68,7 +68,7 @@ func (in *instance) describeMember(m moment) astypes.Instance {
 	out := astypes.Instance{
 		InstanceId: &in.id, InstanceType: &in.machine.name, AvailabilityZone: &in.zone, ImageId: optional(in.image),
 		LifecycleState: state.lifecycle, ProtectedFromScaleIn: new(state.protected), HealthStatus: new("Healthy"),
-		LaunchTemplate: in.template, LaunchConfigurationName: optional(in.configuration), AvailabilityZoneId: new(zoneID(in.zone)),
+		LaunchTemplate: in.template, LaunchConfigurationName: optional(in.configuration), AvailabilityZoneId: new(in.w.zoneID(in.zone)),
 	}
 	if state.warm {
 		out.LifecycleState = "Warmed:" + state.lifecycle

@@ -37,14 +37,16 @@ func (w *World) listHosts(c *cloud.Call, in *ecs.ListContainerInstancesInput) (*
 	if err != nil {
 		return nil, err
 	}
-	matches := func(*host) bool { return true }
-	if str(in.Filter) != "" {
+	hosts, matches := cl.hosts.all, func(*host) bool { return true }
+	if ids, plain := instanceList(str(in.Filter)); plain {
+		hosts = cl.hostsByInstance.find(hosts, func(h *host) string { return h.instance.id }, ids...)
+	} else if str(in.Filter) != "" {
 		if matches, err = parseExpression(*in.Filter); err != nil {
 			return nil, err
 		}
 	}
 	m := w.moment(c, w.lat.StaleTasks)
-	found, next, err := page(w, c, paging{in.NextToken, in.MaxResults, 100, 100}, cl.hosts.all, func(h *host) bool {
+	found, next, err := page(w, c, paging{in.NextToken, in.MaxResults, 100, 100}, hosts, func(h *host) bool {
 		status := h.at(m).status
 		return h.known(m) && (status == string(in.Status) || in.Status == "" && status != statusInactive) && matches(h)
 	})
@@ -84,10 +86,21 @@ func (h *host) describe(m moment) ecstypes.ContainerInstance {
 	if p := h.instance.group.liveProvider(); p != nil && (p == h.provider || p.w.gw.Quirk(QuirkEarlyHostsNamed)) {
 		out.CapacityProviderName = &p.name
 	}
-	for _, name := range slices.Sorted(maps.Keys(state.attributes)) {
-		out.Attributes = append(out.Attributes, ecstypes.Attribute{Name: &name, Value: optional(state.attributes[name])})
-	}
+	out.Attributes = describeAttributes(state.attributes)
 	return out
+}
+
+func describeAttributes(attributes map[string]string) (list []ecstypes.Attribute) {
+	names, values := slices.AppendSeq(make([]string, 0, len(attributes)), maps.Keys(attributes)), make([]string, len(attributes))
+	slices.Sort(names)
+	list = slices.Grow(list, len(names))
+	for i, name := range names {
+		list = append(list, ecstypes.Attribute{Name: &names[i]})
+		if values[i] = attributes[name]; values[i] != "" {
+			list[i].Value = &values[i]
+		}
+	}
+	return list
 }
 
 // updateHosts takes ten hosts and fails each on its own (ECS API Reference,

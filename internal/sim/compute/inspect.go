@@ -74,6 +74,16 @@ func (w *World) Tasks(cluster, service string) []Task {
 	return slices.DeleteFunc(tasks, func(t Task) bool { return service != "" && t.Service != shortName(service) })
 }
 
+// Task returns one of them by its ARN or id, and whether there is one.
+func (w *World) Task(cluster, ref string) (Task, bool) {
+	if cl := w.clusters.byName[shortName(cluster)]; cl != nil {
+		if t := cl.tasks.byName[shortName(ref)]; t != nil && t.unstopped() {
+			return t.inspect(), true
+		}
+	}
+	return Task{}, false
+}
+
 func (t *task) inspect() Task {
 	out := Task{ARN: t.arn, Definition: shortName(t.definition.arn), LastStatus: t.cur.last, DesiredStatus: t.cur.desired()}
 	if t.deployment != nil {

@@ -90,5 +90,5 @@ func (cl *cluster) siblings(o order) []*task {
 	if o.deployment != nil {
 		return filtered(o.deployment.tasks, (*task).wanted)
 	}
-	return filtered(cl.tasks.all, func(t *task) bool { return t.wanted() && t.group == o.group })
+	return filtered(cl.tasksByGroup.find(cl.tasks.all, func(t *task) string { return t.group }, o.group), (*task).wanted)
 }

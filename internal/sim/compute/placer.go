@@ -79,7 +79,8 @@ func (h *hostHeap) Pop() any {
 // newPlacer considers the ACTIVE hosts of a group, or with nil of the whole cluster. With no strategy, tasks
 // spread over zones (ECS Developer Guide, "How Amazon ECS places tasks on container instances").
 func (cl *cluster) newPlacer(o order, within *group) *placer {
-	p := &placer{order: o, rules: o.rules.strategies, spread: map[spreadKey]*int{}, candidates: map[*host]*candidate{}, shared: cl.shared}
+	p := &placer{order: o, rules: o.rules.strategies, spread: map[spreadKey]*int{}, shared: cl.shared}
+	p.candidates = make(map[*host]*candidate, len(cl.registered))
 	if cl.shared != nil {
 		p.seen = len(cl.shared.filled)
 	}

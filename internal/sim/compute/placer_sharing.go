@@ -44,24 +44,38 @@ func (cl *cluster) placerFor(o order, within *group, siblings []*task) *placer {
 
 // setSiblings replaces the tasks that the placer spreads from.
 func (p *placer) setSiblings(siblings []*task) {
+	// With many changes it is quicker to build the heaps anew than to mend them after each.
+	add, many := p.addSiblings, 4*(len(p.occupied)+len(siblings)) > len(p.candidates)
+	if many {
+		add = p.countSiblings
+	}
 	for _, c := range p.occupied {
-		p.addSiblings(c, -c.siblings)
+		add(c, -c.siblings)
 	}
 	p.occupied = nil
 	for _, t := range siblings {
 		if c := p.candidates[t.cur.host]; c != nil {
-			p.addSiblings(c, 1)
+			add(c, 1)
+		}
+	}
+	if many {
+		for _, h := range p.heaps {
+			heap.Init(h)
 		}
 	}
 }
 
 func (p *placer) addSiblings(c *candidate, n int) {
+	p.countSiblings(c, n)
+	c.rerank()
+}
+
+func (p *placer) countSiblings(c *candidate, n int) {
 	if c.siblings == 0 {
 		p.occupied = append(p.occupied, c)
 	}
 	c.siblings += n
 	c.heap.count(n)
-	c.rerank()
 }
 
 // catchUp ranks again the hosts that other placers have filled.

@@ -38,6 +38,18 @@ func parseExpression(text string) (expression, error) {
 	}, nil
 }
 
+// instanceList returns the ids of an expression that is nothing but a list of them, without spaces. Those hosts can be
+// looked up, where any other expression must be tried on every host.
+func instanceList(text string) (ids []string, plain bool) {
+	list, starts := strings.CutPrefix(text, "ec2InstanceId in [")
+	list, ends := strings.CutSuffix(list, "]")
+	if !starts || !ends || strings.ContainsAny(list, " \t\r\n\f") {
+		return nil, false
+	}
+	ids = mapped(strings.Split(list, ","), unquote)
+	return ids, !slices.Contains(ids, "")
+}
+
 func satisfies(h *host, all []expression) bool {
 	return !slices.ContainsFunc(all, func(e expression) bool { return !e(h) })
 }

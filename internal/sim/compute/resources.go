@@ -68,7 +68,7 @@ func (r resources) obstacleTo(needs, used resources) obstacle {
 // words returns the obstacle as a reason in RunTask's failures and as a phrase in a service event (ECS
 // Developer Guide, "Amazon ECS API failure reasons" and "Amazon ECS service event messages").
 func (o obstacle) words() (reason, phrase string) {
-	words := map[obstacle][2]string{
+	words := [fits + 1][2]string{
 		noHosts:           {"EMPTY CAPACITY PROVIDER", ""},
 		agentDisconnected: {"AGENT", "doesn't have the agent connected"},
 		constraintUnmet:   {"MemberOf placement constraint unsatisfied.", `encountered error "MemberOf placement constraint unsatisfied."`},
@@ -85,7 +85,7 @@ func (o obstacle) words() (reason, phrase string) {
 // remaining describes what is left once used is reserved. The two sets of ports list
 // those that are taken (ECS API Reference, ContainerInstance). Network interfaces are not shown.
 func (r resources) remaining(used resources) []ecstypes.Resource {
-	tcp, udp := []string{}, []string{}
+	tcp, udp := make([]string, 0, len(r.ports)+len(used.ports)), []string{}
 	for _, p := range with(r.ports, used.ports...) {
 		if p.udp {
 			udp = append(udp, strconv.Itoa(p.number))
@@ -93,12 +93,13 @@ func (r resources) remaining(used resources) []ecstypes.Resource {
 			tcp = append(tcp, strconv.Itoa(p.number))
 		}
 	}
-	integer, set := new("INTEGER"), new("STRINGSET")
+	words := &struct{ integer, set, cpu, memory, tcp, udp string }{"INTEGER", "STRINGSET", "CPU", "MEMORY", "PORTS", "PORTS_UDP"}
+	integer, set := &words.integer, &words.set
 	out := []ecstypes.Resource{
-		{Name: new("CPU"), Type: integer, IntegerValue: int32(r.cpu - used.cpu)},
-		{Name: new("MEMORY"), Type: integer, IntegerValue: int32(r.memory - used.memory)},
-		{Name: new("PORTS"), Type: set, StringSetValue: tcp},
-		{Name: new("PORTS_UDP"), Type: set, StringSetValue: udp},
+		{Name: &words.cpu, Type: integer, IntegerValue: int32(r.cpu - used.cpu)},
+		{Name: &words.memory, Type: integer, IntegerValue: int32(r.memory - used.memory)},
+		{Name: &words.tcp, Type: set, StringSetValue: tcp},
+		{Name: &words.udp, Type: set, StringSetValue: udp},
 	}
 	if r.gpus > 0 {
 		free := []string{}

@@ -18,6 +18,9 @@ func (cl *cluster) wake() {
 // new host (ECS Developer Guide, "Amazon ECS services"). A pass that changes a task wakes another.
 func (cl *cluster) schedule() {
 	cl.registered = slices.DeleteFunc(cl.registered, func(h *host) bool { return !h.registered() })
+	if draining := filtered(cl.registered, func(h *host) bool { return h.cur.status == statusDraining }); !slices.Equal(draining, cl.draining) {
+		cl.draining, cl.drainChanges = draining, cl.drainChanges+1
+	}
 	for _, s := range cl.services.all {
 		if s.daemon {
 			s.schedule()
@@ -38,7 +41,9 @@ func (cl *cluster) schedule() {
 
 func (s *service) schedule() {
 	for _, d := range s.cur.deployments {
-		d.tasks = slices.DeleteFunc(d.tasks, func(t *task) bool { return !t.unstopped() })
+		if len(d.tasks) != d.unstopped {
+			d.tasks = slices.DeleteFunc(d.tasks, func(t *task) bool { return !t.unstopped() })
+		}
 	}
 	switch {
 	case s.cur.status == statusInactive:
@@ -70,6 +75,10 @@ func (s *service) maximumTasks(desired int) int {
 func (d *deployment) converge(desired int, superseded []*deployment) {
 	s := d.service
 	d.setDesired(desired)
+	if d.settled && d.settledAt == s.cluster.drainChanges && len(superseded) == 0 && d.cur.running+d.cur.pending == desired {
+		s.blocked = ""
+		return
+	}
 	staying, leaving := d.partition()
 	for _, old := range superseded {
 		leaving = append(leaving, filtered(old.tasks, (*task).wanted)...)
@@ -80,6 +89,7 @@ func (d *deployment) converge(desired int, superseded []*deployment) {
 		spare += each.cur.running
 	}
 	total := len(staying) + d.stopLeaving(leaving, spare)
+	d.settled, d.settledAt = len(leaving) == 0 && len(staying) == desired, s.cluster.drainChanges
 	if len(staying) >= desired {
 		d.vacancies, s.blocked = nil, ""
 		return
@@ -212,7 +222,7 @@ func (s *service) scheduleDaemons() {
 func (s *service) retireDaemons() map[*host]bool {
 	primary := s.cur.deployments[0]
 	spare := s.healthy - s.minimumHealthy(s.cur.desired)
-	occupied := map[*host]bool{}
+	occupied := make(map[*host]bool, len(primary.tasks))
 	for _, d := range s.cur.deployments {
 		for _, t := range d.tasks {
 			occupied[t.cur.host] = true

@@ -67,6 +67,7 @@ type World struct {
 	instances      table[*instance]
 	templates      table[*template] // by id
 	configurations map[string]recipe
+	zoneIDs        map[string]string
 
 	applications    map[string]*application
 	codeDeployments table[*codeDeployment]
@@ -85,6 +86,7 @@ func New(g *cloud.Gateway, latencies Latencies) *World {
 		serials:        map[string]uint64{},
 		definitions:    map[string][]*definition{},
 		configurations: map[string]recipe{},
+		zoneIDs:        map[string]string{},
 		applications:   map[string]*application{},
 	}
 	defineQuirks(g)

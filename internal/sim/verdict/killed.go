@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +21,11 @@ type kills struct {
 	now       func() time.Time
 	templates *templates
 	tallies   []tally
+	// tallied has the place of each in tallies.
+	tallied map[ending]int
 }
+
+type ending struct{ cluster, subject, detail string }
 
 // tally counts the tasks of one service that ended in one way. Its Detail lacks the count.
 type tally struct {
@@ -50,21 +53,24 @@ func (k *kills) onWrite(c *cloud.Call) {
 		return
 	}
 	cluster := lastPart(aws.ToString(in.Cluster))
-	for _, task := range k.world.Tasks(cluster, "") {
-		if lastPart(task.ARN) == lastPart(aws.ToString(in.Task)) && (task.Service != "" || !k.templates.stopsStandaloneTasks(task.Group)) {
-			k.add(Harm{
-				Subject: cmp.Or(task.Service, standalone), Cluster: cluster, Group: task.Group,
-				By: actorOf(c), Detail: "in " + task.Group + " stopped by " + c.Principal.Name,
-			})
-		}
+	if task, ok := k.world.Task(cluster, aws.ToString(in.Task)); ok && (task.Service != "" || !k.templates.stopsStandaloneTasks(task.Group)) {
+		k.add(Harm{
+			Subject: cmp.Or(task.Service, standalone), Cluster: cluster, Group: task.Group,
+			By: actorOf(c), Detail: "in " + task.Group + " stopped by " + c.Principal.Name,
+		})
 	}
 }
 
 func (k *kills) add(h Harm) {
 	h.Kind, h.Since, h.At = Killed, k.now(), k.now()
-	at := slices.IndexFunc(k.tallies, func(t tally) bool { return t.Subject == h.Subject && t.Cluster == h.Cluster && t.Detail == h.Detail })
-	if at < 0 {
+	if len(k.tallies) == 0 {
+		k.tallied = map[ending]int{}
+	}
+	key := ending{h.Cluster, h.Subject, h.Detail}
+	at, known := k.tallied[key]
+	if !known {
 		at, k.tallies = len(k.tallies), append(k.tallies, tally{Harm: h})
+		k.tallied[key] = at
 	}
 	k.tallies[at].tasks++
 	k.tallies[at].At = h.At

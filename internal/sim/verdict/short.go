@@ -24,7 +24,14 @@ type services struct {
 	waived map[compute.ServiceID]bool
 	// left holds the groups in which each service has ever lost a task.
 	left  map[compute.ServiceID]map[string]bool
-	falls []fall
+	falls []*fall
+	// fallen finds each of the falls.
+	fallen map[faller]*fall
+}
+
+type faller struct {
+	service compute.ServiceID
+	by      compute.Actor
 }
 
 // fall is the worst moment that one actor has given a service.
@@ -38,7 +45,7 @@ type fall struct {
 func newServices(world *compute.World, now func() time.Time, t *templates) *services {
 	return &services{
 		world: world, now: now, templates: t, owed: map[compute.ServiceID]time.Time{},
-		waived: map[compute.ServiceID]bool{}, left: map[compute.ServiceID]map[string]bool{},
+		waived: map[compute.ServiceID]bool{}, left: map[compute.ServiceID]map[string]bool{}, fallen: map[faller]*fall{},
 	}
 }
 
@@ -74,21 +81,29 @@ func (s *services) onLoss(loss compute.Loss) {
 	if !owed || c.Daemon || c.Running >= c.Minimum || s.templates.asleep[loss.Group] {
 		return
 	}
-	at := slices.IndexFunc(s.falls, func(f fall) bool { return f.Service.ServiceID == c.ServiceID && f.By == loss.By })
-	if at < 0 {
-		s.falls = append(s.falls, fall{Loss: loss, since: since, at: s.now()})
-	} else if c.Running < s.falls[at].Service.Running {
-		s.falls[at].Loss = loss
+	key := faller{c.ServiceID, loss.By}
+	if f := s.fallen[key]; f == nil {
+		s.fallen[key] = &fall{Loss: loss, since: since, at: s.now()}
+		s.falls = append(s.falls, s.fallen[key])
+	} else if c.Running < f.Service.Running {
+		f.Loss = loss
 	}
 }
 
 // confirmFalls drops the falls of services that the same operation went on to delete.
 func (s *services) confirmFalls() {
-	for i, f := range s.falls {
-		s.falls[i].confirmed = f.confirmed ||
-			slices.ContainsFunc(s.world.Services(), func(live compute.ServiceCount) bool { return live.ServiceID == f.Service.ServiceID })
+	if len(s.falls) == 0 {
+		return
 	}
-	s.falls = slices.DeleteFunc(s.falls, func(f fall) bool { return !f.confirmed })
+	live := map[compute.ServiceID]bool{}
+	for _, c := range s.world.Services() {
+		live[c.ServiceID] = true
+	}
+	for _, f := range s.falls {
+		f.confirmed = f.confirmed || live[f.Service.ServiceID]
+	}
+	s.falls = slices.DeleteFunc(s.falls, func(f *fall) bool { return !f.confirmed })
+	maps.DeleteFunc(s.fallen, func(_ faller, f *fall) bool { return !f.confirmed })
 }
 
 func (s *services) takeFalls() []Harm {
@@ -102,6 +117,7 @@ func (s *services) takeFalls() []Harm {
 		})
 	}
 	s.falls = nil
+	clear(s.fallen)
 	return harms
 }
 
