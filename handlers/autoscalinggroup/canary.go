@@ -10,11 +10,15 @@ import (
 	"cfn-ecs-capacity/internal/awsapi/service"
 	"cfn-ecs-capacity/internal/engine/step"
 	"cfn-ecs-capacity/internal/fleet"
+	"cfn-ecs-capacity/internal/fleet/canary"
 	"cfn-ecs-capacity/internal/fleet/packing"
 )
 
 // canaryTime is how long a replacement's canary gets beyond Drain.StableSeconds. What it has not shown by then stays unknown.
 const canaryTime = 5 * time.Minute
+
+// regrowTime is how long a rollback waits for the predecessor's hosts.
+const regrowTime = 10 * time.Minute
 
 // canaryCursor is the progress of a replacement's canary.
 type canaryCursor struct {
@@ -26,7 +30,7 @@ type canaryCursor struct {
 
 // canaryDrain is the drain of a few of the predecessor's hosts, which stay.
 func (h *handler) canaryDrain() *fleet.Drain {
-	gate := &fleet.Gate{Run: h.Run, Lease: h.Lease, Cluster: h.Model.Cluster, Settings: h.Model.Drain.Safe(), State: &h.Memo.CanaryDrain, Hold: &fleet.Hold{}}
+	gate := &fleet.Gate{Run: h.Run, Lease: h.Lease, Cluster: h.Model.Cluster, Settings: h.Model.Drain.Safe(), State: &h.Memo.CanaryDrain, Hold: &h.Memo.CanaryHold}
 	return &fleet.Drain{Gate: gate, Began: h.Record().Operation.Started, Upgrade: true, Canary: true, KeepHosts: true}
 }
 
@@ -60,11 +64,8 @@ func (h *handler) tryNewHosts(ctx context.Context) (step.Result, error) {
 }
 
 // beginCanary drains only hosts whose tasks are all free to go to the new group as they are. Tasks that name a provider
-// cannot yet, and those that the update is about to change say nothing.
+// have the trial instead, and those that the update is about to change say nothing.
 func (h *handler) beginCanary(ctx context.Context, drain *fleet.Drain, old *group.Live, cursor *canaryCursor) (step.Result, error) {
-	if keeps, err := h.keepsEmptyHosts(ctx, old); err != nil || !keeps {
-		return step.Done, err
-	}
 	hosts := *h.Model.rolling().CanaryHosts
 	wave, err := drain.Choose(ctx, old.Serving(), old.Serving(), hosts, fleet.Canary{Least: hosts, Most: hosts})
 	if err != nil || len(wave) == 0 {
@@ -83,29 +84,80 @@ func (h *handler) beginCanary(ctx context.Context, drain *fleet.Drain, old *grou
 	if cursor.Over || bound || len(view.Workload.Demand) == 0 || len(fleet.AtRisk(view, change)) > 0 {
 		return step.Done, nil
 	}
+	if keeps, err := h.keepEmptyHosts(ctx, drain.Gate, old); err != nil || !keeps {
+		return step.Done, err
+	}
 	return step.Done, drain.Apply(ctx, view, change)
 }
 
-// keepsEmptyHosts reports whether a host that the canary empties will still be there for a rollback. Managed scaling would
-// remove it, and launch none for tasks of a launch type.
-func (h *handler) keepsEmptyHosts(ctx context.Context, old *group.Live) (bool, error) {
+// keepEmptyHosts sees to it that a host which the canary empties is still there as the way back, or reports that it cannot.
+// Managed scaling would remove it, and launch none for tasks of a launch type.
+func (h *handler) keepEmptyHosts(ctx context.Context, gate *fleet.Gate, old *group.Live) (bool, error) {
 	hosts := group.Count(old.Serving())
-	if old.Min >= hosts || old.Desired < hosts {
-		return old.Min >= hosts, nil
+	if old.Min >= hosts {
+		return true, nil
 	}
 	scales, err := provider.ScalesGroup(ctx, h.API, old.ARN)
-	return !scales, err
+	if err != nil || !scales || hosts > old.Max {
+		return !scales && old.Desired >= hosts, err
+	}
+	h.Memo.Predecessor.Needs = hosts
+	return true, gate.Resize(ctx, old, hosts, old.Max)
 }
 
-// endCanary gives the predecessor its hosts back.
+// endCanary gives the predecessor its hosts and its minimum back.
 func (h *handler) endCanary(ctx context.Context) (step.Result, error) {
 	if !h.Memo.CanaryDrain.Draining() {
-		h.Memo.CanaryDrain.Forget()
-		return step.Done, nil
+		if h.Memo.CanaryDrain.Forget(); !h.Memo.CanaryHold.Active() {
+			return step.Done, nil
+		}
 	}
 	old, err := group.Find(ctx, h.API, h.Memo.Predecessor.Name)
 	if err != nil {
 		return step.Done, err
 	}
-	return h.canaryDrain().Reactivate(ctx, old)
+	drain := h.canaryDrain()
+	if result, err := drain.Reactivate(ctx, old); err != nil || result.Waiting() {
+		return result, err
+	}
+	if old == nil || old.Deleting() {
+		h.Memo.CanaryHold = fleet.Hold{}
+	}
+	if !h.Memo.CanaryHold.Active() {
+		return step.Done, nil
+	}
+	if minimum := h.Memo.CanaryHold.Min; h.ReadsMayLag() && minimum != nil && old.Min == minimum.Original {
+		return step.Wait("the MinSize of %s does not show in Auto Scaling's reads", old.Name), nil
+	}
+	minimum, maximum := h.Memo.CanaryHold.Bounds(old)
+	return step.Done, group.Raced(drain.PutBack(ctx, old, fleet.Final{Min: minimum, Max: maximum}))
+}
+
+// regrowPredecessor holds the predecessor at the size that its tasks need, before a rollback sends the canary's back to it. It
+// waits only so long for hosts that managed scaling had removed.
+func (h *handler) regrowPredecessor(ctx context.Context) (step.Result, error) {
+	before := h.Memo.Predecessor
+	if !h.Memo.RolledBack || before == nil || before.Needs == 0 || h.Elapsed() >= regrowTime {
+		return step.Done, nil
+	}
+	old, err := group.Find(ctx, h.API, before.Name)
+	if err != nil || old == nil || old.Deleting() {
+		return step.Done, err
+	}
+	size := min(before.Needs, old.Max)
+	if err := h.canaryDrain().Resize(ctx, old, max(size, old.Min), old.Max); err != nil {
+		return step.Done, err
+	}
+	hosts, err := fleet.Lookup(ctx, h.API, h.Model.Cluster, group.IDs(old.Serving()))
+	if err != nil || len(hosts) >= int(size) {
+		return step.Done, err
+	}
+	return step.Wait("%s has %d of the %d hosts that its tasks need", old.Name, len(hosts), size), nil
+}
+
+// inTrial runs a step of the canary of services that name the group's own provider.
+func (h *handler) inTrial(do func(canary.Trial, context.Context) (step.Result, error)) step.Func {
+	return func(ctx context.Context) (step.Result, error) {
+		return do(canary.Trial{Membership: h.membership(), State: &h.Memo.Trial}, ctx)
+	}
 }

@@ -17,6 +17,7 @@ import (
 	"cfn-ecs-capacity/internal/engine/resource"
 	"cfn-ecs-capacity/internal/engine/step"
 	"cfn-ecs-capacity/internal/fleet"
+	"cfn-ecs-capacity/internal/fleet/canary"
 )
 
 func (h *handler) checkDelete(ctx context.Context) (step.Result, error) {
@@ -60,6 +61,9 @@ func (h *handler) checkSeparateProvider(ctx context.Context, g *group.Live) (ste
 	}
 	backed, err := provider.Backed(ctx, h.API, g.ARN)
 	if err != nil || backed == nil {
+		return step.Done, err
+	}
+	if err := canary.CheckKept(ctx, h.API, h.Model.Cluster, backed.Name, h.Record().Owner); err != nil {
 		return step.Done, err
 	}
 	if refused, err := membership.RemovalRefused(ctx, h.API, h.Model.Cluster, backed.Name); err != nil || !refused {

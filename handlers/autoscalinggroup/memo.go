@@ -3,6 +3,7 @@ package autoscalinggroup
 import (
 	"cfn-ecs-capacity/internal/attach/membership"
 	"cfn-ecs-capacity/internal/fleet"
+	"cfn-ecs-capacity/internal/fleet/canary"
 )
 
 // Memo is what the group keeps in the ledger. The steward keeps its drains here too, so an operation inherits them.
@@ -30,6 +31,11 @@ type Memo struct {
 	Predecessor *predecessor `json:"predecessor,omitempty"`
 	// CanaryDrain is the drain of its hosts that tries this group's.
 	CanaryDrain fleet.State `json:"trial,omitzero"`
+	// CanaryHold is the minimum at which it is held for that.
+	CanaryHold fleet.Hold `json:"trialHold,omitzero"`
+	// Trial is the service that tries the group's own provider, and Departure is of the services that leave it.
+	Trial     canary.TrialState     `json:"triedService,omitzero"`
+	Departure canary.DepartureState `json:"departure,omitzero"`
 	// RolledBack says that a delete takes back the create.
 	RolledBack bool `json:"rolledBack,omitempty"`
 }

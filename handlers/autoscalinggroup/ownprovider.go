@@ -16,6 +16,7 @@ import (
 	"cfn-ecs-capacity/internal/engine/resource"
 	"cfn-ecs-capacity/internal/engine/step"
 	"cfn-ecs-capacity/internal/fleet"
+	"cfn-ecs-capacity/internal/fleet/canary"
 )
 
 // own returns the CapacityProvider block, empty where there is none.
@@ -43,6 +44,13 @@ func (h *handler) membership() *membership.Membership {
 		Session: h.Session, Cluster: h.Model.Cluster, Provider: h.Memo.Provider, Share: h.own().DefaultStrategy,
 		Evacuation: h.own().Evacuation, Memo: &h.Memo.Membership, RelativeOf: h.relativeOf,
 	}
+}
+
+func (h *handler) evacuate(ctx context.Context) (step.Result, error) {
+	if h.Memo.Provider == "" {
+		return step.Done, nil
+	}
+	return canary.Departure{Membership: h.membership(), State: &h.Memo.Departure}.Evacuate(ctx)
 }
 
 func (h *handler) relativeOf(record *resource.Record) (*membership.Relative, error) {

@@ -6,6 +6,7 @@ import (
 	"cfn-ecs-capacity/internal/attach/membership"
 	"cfn-ecs-capacity/internal/engine/step"
 	"cfn-ecs-capacity/internal/fleet"
+	"cfn-ecs-capacity/internal/fleet/canary"
 )
 
 // Create starts the group at zero. ECS counts only the instances that launch after their group has its tag and its
@@ -33,6 +34,12 @@ func (h *handler) Create() step.Plan {
 			{Name: "setting the size", Do: h.on(h.setFirstSize)},
 			{Name: "waiting for hosts", Do: h.on(h.awaitFirstHosts), Timeout: h.Model.Readiness.Timeout()},
 			{Name: "checking that tasks fit", Do: h.on(h.checkReplacement)},
+		},
+		h.ifOwnProvider(step.Plan{
+			{Name: "trying a service", Do: h.inTrial(canary.Trial.Try)},
+			{Name: "letting the service move on", Do: h.inTrial(canary.Trial.Unprotect)},
+		}),
+		step.Plan{
 			{Name: "trying the new hosts", Do: h.tryNewHosts},
 			{Name: "ending the trial", Do: h.endCanary},
 		},
@@ -86,9 +93,14 @@ func (h *handler) Update() step.Plan {
 func (h *handler) Delete() step.Plan {
 	evacuation := h.own().Evacuation.Timeout()
 	return slices.Concat(
-		step.Plan{{Name: "ending the trial", Do: h.endCanary}, {Name: "checking the group", Do: h.checkDelete}},
+		h.ifOwnProvider(step.Plan{{Name: "putting back the service", Do: h.inTrial(canary.Trial.TakeBack)}}),
+		step.Plan{
+			{Name: "ending the trial", Do: h.endCanary},
+			{Name: "checking the group", Do: h.checkDelete},
+			{Name: "giving the old group its hosts back", Do: h.regrowPredecessor},
+		},
 		h.ifOwnProvider(step.Plan{
-			{Name: "evacuating services", Do: h.member((*membership.Membership).Evacuate), Timeout: evacuation, Advice: membership.Advice},
+			{Name: "evacuating services", Do: h.evacuate, Timeout: evacuation, Advice: membership.Advice},
 		}),
 		step.Plan{
 			{Name: "checking its provider", Do: h.ifPresent(h.checkSeparateProvider)},
@@ -96,6 +108,7 @@ func (h *handler) Delete() step.Plan {
 			{Name: "removing the warm pool", Do: h.ifPresent(h.removeWarmPool), Timeout: h.Model.Drain.Timeout(), Advice: fleet.Advice},
 			{Name: "draining hosts", Do: h.ifPresent(h.drainAll), Timeout: h.Model.Drain.Timeout(), Advice: fleet.Advice},
 			{Name: "deregistering lost hosts", Do: h.ifPresent(h.deregisterLost)},
+			{Name: "letting the old group scale again", Do: h.endCanary},
 		},
 		h.ifOwnProvider(step.Plan{
 			{Name: "leaving the cluster", Do: h.member((*membership.Membership).Leave), Timeout: evacuation, Advice: membership.Advice},
@@ -107,7 +120,10 @@ func (h *handler) Delete() step.Plan {
 
 func (h *handler) Undo() step.Plan {
 	return slices.Concat(
-		h.ifOwnProvider(step.Plan{{Name: "withdrawing the change", Do: h.member((*membership.Membership).Withdraw)}}),
+		h.ifOwnProvider(step.Plan{
+			{Name: "withdrawing the change", Do: h.member((*membership.Membership).Withdraw)},
+			{Name: "putting back the service", Do: h.inTrial(canary.Trial.TakeBack)},
+		}),
 		step.Plan{
 			{Name: "ending the trial", Do: h.endCanary},
 			{Name: "making hosts active again", Do: h.reactivate},

@@ -12,6 +12,7 @@ import (
 	"cfn-ecs-capacity/internal/awsapi/provider"
 	"cfn-ecs-capacity/internal/engine/resource"
 	"cfn-ecs-capacity/internal/engine/step"
+	"cfn-ecs-capacity/internal/fleet/canary"
 )
 
 // checkDelete notes whether there is a provider of ours to delete. There is none after a rename has handed its group on.
@@ -45,7 +46,11 @@ func (h *handler) leaveClusters(ctx context.Context) (step.Result, error) {
 	cursor, err := step.Cursor[leaveCursor](h.Run)
 	for err == nil && h.Memo.Present {
 		if cursor.Cluster != "" {
-			if result, err := h.membership(cursor.Cluster).LeaveFrom(ctx, &cursor.Leave); err != nil || result.Waiting() {
+			if err := canary.CheckKept(ctx, h.API, cursor.Cluster, h.Model.Name, h.Record().Owner); err != nil {
+				return step.Done, err
+			}
+			departure := canary.Departure{Membership: h.membership(cursor.Cluster), State: &h.Memo.Departure}
+			if result, err := departure.LeaveFrom(ctx, &cursor.Leave); err != nil || result.Waiting() {
 				return result, err
 			}
 		}

@@ -14,6 +14,7 @@ import (
 	"cfn-ecs-capacity/internal/cfn/schema"
 	"cfn-ecs-capacity/internal/engine/resource"
 	"cfn-ecs-capacity/internal/fleet"
+	"cfn-ecs-capacity/internal/fleet/canary"
 )
 
 // Model is the type's properties.
@@ -54,6 +55,8 @@ type memo struct {
 	Present    bool            `json:"present,omitempty"`
 	Membership membership.Memo `json:"membership,omitzero"`
 	Drain      fleet.State     `json:"drain,omitzero"`
+	// Departure is of the services that leave a provider which no association has taken out of its cluster.
+	Departure canary.DepartureState `json:"departure,omitzero"`
 	// Serving says that the group was long there, or had tasks, before the provider came.
 	// RolledBack says that a delete takes back the create.
 	Serving    bool `json:"serving,omitempty"`

@@ -14,6 +14,7 @@ import (
 	"cfn-ecs-capacity/internal/awsapi/provider"
 	"cfn-ecs-capacity/internal/engine/resource"
 	"cfn-ecs-capacity/internal/engine/step"
+	"cfn-ecs-capacity/internal/fleet/canary"
 )
 
 // Model is the type's properties.
@@ -25,8 +26,16 @@ type Model struct {
 	CapacityProviderName string
 }
 
+// memo is what the type keeps in the ledger.
+type memo struct {
+	membership.Memo
+	// Trial is the service that tries a provider which replaces another, and Departure is of the services that leave it.
+	Trial     canary.TrialState     `json:"triedService,omitzero"`
+	Departure canary.DepartureState `json:"departure,omitzero"`
+}
+
 // Type is the catalogue's entry.
-var Type = resource.Definition[Model, membership.Memo]{Name: name, Normalize: normalize, Restores: true, Handle: handle}
+var Type = resource.Definition[Model, memo]{Name: name, Normalize: normalize, Restores: true, Handle: handle}
 
 const name = "ClusterCapacityProvider"
 
@@ -37,13 +46,14 @@ func normalize(m *Model) {
 type association struct {
 	*membership.Membership
 	model *Model
+	memo  *memo
 }
 
-func handle(op resource.Op[Model, membership.Memo]) resource.Handler {
+func handle(op resource.Op[Model, memo]) resource.Handler {
 	m := op.Model
-	return &association{model: m, Membership: &membership.Membership{
+	return &association{model: m, memo: op.Memo, Membership: &membership.Membership{
 		Session: op.Session, Cluster: m.Cluster, Provider: m.CapacityProvider, Share: m.DefaultStrategy,
-		Evacuation: m.Evacuation, Memo: op.Memo,
+		Evacuation: m.Evacuation, Memo: &op.Memo.Memo,
 		RelativeOf: func(record *resource.Record) (*membership.Relative, error) {
 			other, err := resource.Decode(name, normalize, record.Model)
 			if err != nil || other.Cluster != m.Cluster {
@@ -75,6 +85,8 @@ func (a *association) Create() step.Plan {
 		{Name: "checking the cluster", Do: a.Check},
 		{Name: "checking that services can move", Do: a.CheckReplacement},
 		{Name: "joining the cluster", Do: a.Join},
+		{Name: "trying a service", Do: a.trial().Try},
+		{Name: "letting the service move on", Do: a.trial().Unprotect},
 	}
 }
 
@@ -86,13 +98,22 @@ func (a *association) Update() step.Plan {
 }
 
 func (a *association) Delete() step.Plan {
+	departure := canary.Departure{Membership: a.Membership, State: &a.memo.Departure}
 	return step.Plan{
-		{Name: "leaving the cluster", Do: a.Leave, Timeout: a.Evacuation.Timeout(), Advice: membership.Advice},
+		{Name: "putting back the service", Do: a.trial().TakeBack},
+		{Name: "leaving the cluster", Do: departure.Leave, Timeout: a.Evacuation.Timeout(), Advice: membership.Advice},
 	}
 }
 
 func (a *association) Undo() step.Plan {
-	return step.Plan{{Name: "withdrawing the change", Do: a.Withdraw}}
+	return step.Plan{
+		{Name: "withdrawing the change", Do: a.Withdraw},
+		{Name: "putting back the service", Do: a.trial().TakeBack},
+	}
+}
+
+func (a *association) trial() canary.Trial {
+	return canary.Trial{Membership: a.Membership, State: &a.memo.Trial}
 }
 
 func (a *association) checkProvider(ctx context.Context) (step.Result, error) {

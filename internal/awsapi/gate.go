@@ -25,6 +25,8 @@ var harmlessWrites = map[string][]string{
 	ec2.ServiceID: {"CreateTags"},
 	ecs.ServiceID: {
 		"CreateCapacityProvider", "UpdateCapacityProvider", "PutClusterCapacityProviders", "UpdateService", "TagResource", "UntagResource",
+		// Like UpdateService, these let ECS replace tasks only by their service's own rules.
+		"UpdateTaskProtection", "StopServiceDeployment",
 	},
 }
 

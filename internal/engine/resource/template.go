@@ -55,6 +55,17 @@ func (s *Session) StackTemplate(ctx context.Context) (Template, error) {
 	return s.template, err
 }
 
+// DeletesPredecessor reports whether the resource that a create replaces is sure to be deleted, and not retained or released.
+func (s *Session) DeletesPredecessor(ctx context.Context) (bool, error) {
+	items, err := s.Predecessors(ctx)
+	if err != nil || len(items) == 0 || items[0].Value.Releases() {
+		return false, err
+	}
+	template, err := s.StackTemplate(ctx)
+	declaration, declared := template[s.Owner.LogicalID]
+	return err == nil && (!declared || declaration.DeletesReplaced), err
+}
+
 func readTemplate(ctx context.Context, api *awsapi.Clients, stackID string) (Template, error) {
 	body, err := cfnstack.Template(ctx, api, stackID)
 	return parseTemplate([]byte(body)), err

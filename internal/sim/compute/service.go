@@ -71,6 +71,7 @@ func (w *World) handleServices() {
 	cloud.Handle(w.gw, serviceECS, "CreateService", w.createService,
 		with(shared, "ServiceName", "LaunchType", "SchedulingStrategy", "Role", "Tags", "ClientToken")...)
 	cloud.Handle(w.gw, serviceECS, "UpdateService", w.updateService, with(shared, "Service", "ForceNewDeployment")...)
+	cloud.Handle(w.gw, serviceECS, "StopServiceDeployment", w.stopServiceDeployment, "ServiceDeploymentArn", "StopType")
 	cloud.Handle(w.gw, serviceECS, "DeleteService", w.deleteService, "Cluster", "Service", "Force")
 	cloud.Handle(w.gw, serviceECS, "DescribeServices", w.describeServices, "Cluster", "Services", "Include")
 	cloud.Handle(w.gw, serviceECS, "ListServices", w.listServices, "Cluster", "SchedulingStrategy", "LaunchType", "MaxResults", "NextToken")
@@ -217,6 +218,9 @@ func (s *service) describe(c *cloud.Call, m moment, withTags bool) *ecstypes.Ser
 		} else {
 			out.TaskSets = append(out.TaskSets, *d.describeSet(m))
 		}
+	}
+	if len(out.Deployments) > 0 {
+		out.CurrentServiceDeployment = new(state.deployments[0].serviceDeploymentARN())
 	}
 	shuffled(w, c, out.TaskSets)
 	if withTags {

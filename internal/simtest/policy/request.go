@@ -70,9 +70,9 @@ func (c call) requests(action string) []Request {
 	return []Request{r}
 }
 
-// cluster also finds the one that Application Auto Scaling checks for its caller.
+// cluster also finds the one that Application Auto Scaling checks for its caller, and that of a service deployment.
 func (c call) cluster() string {
-	if parts := strings.Split(c.text("ResourceId"), "/"); len(parts) == 3 {
+	if parts := strings.Split(cmp.Or(c.text("ResourceId"), c.text("ServiceDeploymentArn")), "/"); len(parts) >= 3 {
 		return parts[1]
 	}
 	return awsapi.Name(c.text("Cluster"))

@@ -78,7 +78,7 @@ func renamedGroupIsRolledBack(t T, w *World, l layout) {
 	w.Fails(w.TryUpdate("shop", named(l, "green").With(later("Web"))), stack.UpdateRollbackComplete, "Later")
 	w.assertOnlyCapacity("blue", "green", services...)
 	assert.Equal(t, old, w.hostIDs("blue"))
-	assert.Equal(t, 2, w.Compute.Stats().Deployments, "only the stack's own service went there and back")
+	assert.Equal(t, 4, w.Compute.Stats().Deployments, "only the canary and the stack's own service went there and back")
 }
 
 func unmovableService(t T, w *World, l layout, app Template, cause string) {

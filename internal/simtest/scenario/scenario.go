@@ -85,6 +85,7 @@ func All() []Scenario {
 		fitScenarios(),
 		imageScenarios(),
 		canaryScenarios(),
+		trialScenarios(),
 		aftereffectScenarios(),
 		replacementScenarios(),
 		providerScenarios(),

@@ -1,0 +1,129 @@
+package scenario
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cfn-ecs-capacity/internal/sim"
+	"cfn-ecs-capacity/internal/sim/cloud"
+	"cfn-ecs-capacity/internal/sim/stack"
+	"cfn-ecs-capacity/internal/sim/verdict"
+)
+
+// withWeb is the capacity of that name, with a service of the same stack on it.
+func withWeb(l layout, name string) Template {
+	return defaultCapacity(l, name).With(serviceOn("Web", 4, nameOf(l.attachment())))
+}
+
+func TestATrialFailsTheReplacementAndLeavesTheServiceAsItWas(t *testing.T) {
+	fails := func(l layout, change func(Template) Template) func(T, *World) {
+		return func(_ T, w *World) {
+			w.crashOn("ami-2")
+			w.Create("shop", change(withWeb(l, "blue")))
+			tasks := w.taskARNs("web")
+
+			w.Begin()
+			for range 2 { // What the first attempt leaves in ECS must not excuse the second.
+				w.Fails(w.TryUpdate("shop", change(withWeb(l, "green")).withImage("ami-2")), stack.UpdateRollbackComplete, "service web was tried on green")
+				w.assertUntouched("web", tasks)
+			}
+		}
+	}
+	stories{
+		"over a native group":       fails(overNativeGroup, func(t Template) Template { return t }),
+		"with no minimum":           fails(ownProvider, func(t Template) Template { return t.percentages("Web", 0, 200) }),
+		"that only its stack moves": fails(ownProvider, func(t Template) Template { return ownProvider.entry(t, "Evacuation: {Services: FAIL}") }),
+	}.play(t, Scenario{})
+}
+
+func TestATrialIsTakenBack(t *testing.T) {
+	start := func(w *World, web func(Template) Template) *stack.Operation {
+		w.crashOn("ami-2")
+		w.Create("shop", web(withWeb(ownProvider, "blue")))
+		w.Begin()
+		return w.StartUpdate("shop", web(withWeb(ownProvider, "green")).withImage("ami-2"))
+	}
+	same := func(t Template) Template { return t }
+	isBack := func(t T, w *World) {
+		w.untilSteady("web")
+		assert.Equal(t, map[string]int{"blue": 4}, w.tasksByGroup("web"))
+	}
+	stories{
+		"when ECS does not stop the deployment": func(t T, w *World) {
+			op := start(w, same)
+			w.Gateway.Intercept(func(c *cloud.Call) (fault cloud.Fault) {
+				if c.Operation == "StopServiceDeployment" {
+					fault = cloud.Fault{Kind: cloud.FailBefore, Err: cloud.Errorf("UnsupportedFeatureException", "not in this Region")}
+				}
+				return fault
+			})
+			w.Fails(w.Wait(op), stack.UpdateRollbackComplete, "soon after their start")
+			isBack(t, w)
+			assert.Equal(t, 2, w.Compute.Stats().Deployments)
+		},
+		"from a service that must stop a task to start one": func(t T, w *World) {
+			op := start(w, func(t Template) Template { return t.percentages("Web", 75, 100) })
+			w.Fails(w.Wait(op), stack.UpdateRollbackComplete, "soon after their start")
+			isBack(t, w)
+		},
+	}.play(t, Scenario{})
+
+	// The cleanup never reaches the new group, so no stack is left that could delete it.
+	t.Run("by the steward", func(t *testing.T) {
+		like := Scenario{Traits: Steward, Allow: Allowance{Harm: []verdict.Kind{verdict.Leaked}, Drift: []string{"shop/Hosts"}}}
+		options := Options{Account: sim.Options{Seed: 1, SkipWire: true}, SkipTearDown: func(*World) bool { return true }}
+		playIn(t, like, options, func(t T, w *World) {
+			op := start(w, same)
+			w.During(op, "the trial has begun", func() bool { return w.tasksByGroup("web")["green"] > 0 })
+			allow := w.Gateway.Intercept(denyHandlers)
+			require.NoError(t, w.Runner.Cancel("shop"))
+			w.Wait(op)
+			allow()
+			assert.Equal(t, only("green"), w.service("web").Strategy)
+			w.Until("the service is back", 40*time.Minute, func() bool { return w.tasksByGroup("web")["green"] == 0 && w.service("web").Steady })
+			isBack(t, w)
+		})
+	})
+}
+
+func TestWhatGetsNoTrial(t *testing.T) {
+	none := func(before func(*World), change func(Template) Template) func(T, *World) {
+		return func(t T, w *World) {
+			w.Create("shop", withWeb(ownProvider, "blue"))
+			before(w)
+			w.Begin()
+			w.Update("shop", change(withWeb(ownProvider, "green")))
+			assert.NotContains(t, w.Writes(), "ecs:UpdateTaskProtection")
+			assert.NotContains(t, w.Writes(), "ecs:UpdateService")
+		}
+	}
+	nothing := func(*World) {}
+	stories{
+		"no canary":                     none(nothing, func(t Template) Template { return t.Set("Hosts", "RollingUpdate: {CanaryHosts: 0}") }),
+		"a new task definition":         none(nothing, func(t Template) Template { return t.withRevision("Web", 2) }),
+		"tasks that protect themselves": none(func(w *World) { w.protectTask("web", 10*time.Minute) }, func(t Template) Template { return t }),
+	}.play(t, Scenario{})
+}
+
+// The old hosts never ran the new definition, so the service stays where its template has put it.
+func TestANewDefinitionThatCrashesKeepsTheOldCapacity(t *testing.T) {
+	playLike(t, Scenario{Traits: Steward, Allow: harming(verdict.Short, verdict.Leaked)}, func(t T, w *World) {
+		w.crashOn("ami-2")
+		w.Create("shop", withWeb(separateResources, "blue"))
+		next := withWeb(separateResources, "green").withRevision("Web", 2)
+
+		w.Begin()
+		result := w.TryUpdate("shop", next.withImage("ami-2"))
+		require.NotEmpty(t, result.Failures)
+		assert.Contains(t, result.Failures[0].Reason, "No service could be moved back")
+		w.Pass(30 * time.Minute)
+		assert.Len(t, w.hosts("blue"), 2)
+		assert.Contains(t, w.providers(), "blue")
+
+		w.Update("shop", next.withImage("ami-3"))
+		w.Until("the steward has finished the delete", 9*time.Hour, func() bool { return len(w.Compute.Groups()) == 1 && !w.hasProvider("blue") })
+	})
+}
