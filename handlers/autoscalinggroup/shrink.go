@@ -29,6 +29,8 @@ type shrinkCursor struct {
 	// Needed says why Limit has been raised, and CalledOff that no further host goes.
 	Needed    string `json:"needed,omitempty"`
 	CalledOff bool   `json:"calledOff,omitempty"`
+	// Kept is by how much Limit has been raised.
+	Kept int32 `json:"kept,omitempty"`
 }
 
 // setFinalSize drains the hosts that the group no longer has room for, then writes its sizes and ends the hold.
@@ -150,7 +152,9 @@ func (h *handler) shrink(ctx context.Context, g *group.Live, cursor *shrinkCurso
 	limit := *cursor.Limit
 	switch draining := h.Memo.Drain.Draining(); {
 	case fleet.Refused(err) && !draining:
-		cursor.Needed, cursor.Limit = causeOf(err), aws.Int32(limit+max(1, (group.Count(g.Serving())-limit)/2))
+		// Doubling what is kept ends within twice of what the tasks need, in few tries.
+		more := max(1, min(cursor.Kept, (group.Count(g.Serving())-limit)/2))
+		cursor.Needed, cursor.Limit, cursor.Kept = causeOf(err), aws.Int32(limit+more), cursor.Kept+more
 	case fleet.Refused(err):
 		cursor.Needed, cursor.CalledOff = causeOf(err), true
 	case err == nil && result.Waiting() && draining && h.Expired() && h.Failure == nil:

@@ -194,6 +194,10 @@ func (w *world) addVisitor(t *team, d dice) {
 	}
 }
 
+func (w *world) visitorWaits(t *team) bool {
+	return slices.ContainsFunc(w.Compute.Tasks(t.last.Cluster, "visitor-of-"+t.name), func(task compute.Task) bool { return task.Group == "" })
+}
+
 func (w *world) removeVisitors() {
 	for _, v := range w.marks.visitors {
 		byHand[ecs.DeleteServiceOutput](w, &ecs.DeleteServiceInput{Cluster: &v[0], Service: &v[1], Force: new(true)})

@@ -60,11 +60,12 @@ func (w *world) ownDoing(h verdict.Harm) bool {
 	return w.troubled(w.team(strings.TrimPrefix(h.Subject, "visitor-of-")), h.Cluster, h.Since, h.At, true) || w.hasUselessHosts(h.Cluster)
 }
 
-// noteOutgrown reports whether a group is left larger because the history took room from it during the operation. The
-// handlers rightly keep a host that tasks need, and the group then differs from its template.
+// noteOutgrown reports whether a group is left larger because the history took room from it during the operation, or had
+// tasks waiting for the room that it brought. The handlers rightly keep a host that tasks need, and the group then differs
+// from its template.
 func (w *world) noteOutgrown(t *team, h verdict.Harm) bool {
 	larger := h.Setting == verdict.MaxSize || h.Setting == verdict.DesiredCapacity
-	if !larger || !t.outgrown && !w.troubled(t, t.last.Cluster, cmp.Or(h.Since, h.At), h.At, true) {
+	if !larger || !t.outgrown && !t.visitorWaited && !w.troubled(t, t.last.Cluster, cmp.Or(h.Since, h.At), h.At, true) {
 		return false
 	}
 	t.outgrown, t.edited = true, true

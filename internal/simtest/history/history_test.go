@@ -44,6 +44,8 @@ func TestHistoriesThatOnceBrokeARule(t *testing.T) {
 			"3m48s:retype:ant:792796454399487 7s:retype:ant:972872633457840 4m52s:retype:ant:973821355234495",
 		"a rollback keeps the host that an interrupted task has taken": "seed=119 20s:create:ant:938329248772076 " +
 			"27m14s:interrupt:ant:18365215731176 7m32s:roll:ant:290385367158169 9s:retype:ant:929847757387969",
+		"a rollback keeps the host that a waiting task has taken": "seed=231 0s:create:ant:30096069257324 " +
+			"4m51s:hand-service:ant:1050821056643968 10m14s:retype:ant:960458414961024",
 	} {
 		t.Run(name, func(t *testing.T) {
 			h, err := Parse(text)
