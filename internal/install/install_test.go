@@ -280,20 +280,19 @@ func TestUninstallingKeepsTheLedgerAndOthersTypes(t *testing.T) {
 func TestTheTemplateInstallsAsAStackSetsInstance(t *testing.T) {
 	const instance = "StackSet-ecs-capacity-0b6a3d5e-7c1f-4e0a-9d52-3f8e1c7b2a64"
 	w := newWorld(t)
-	buckets, err := w.Deploy("buckets", string(read(t, "../tools/install/buckets.yml")), install.Parameters("CodeBucketPrefix=acme-code OrganizationId=o-a1b2c3d4e5"))
+	buckets, err := w.Deploy("buckets", string(read(t, "../tools/install/buckets.yml")), install.Parameters("CodeBucket=acme-code OrganizationId=o-a1b2c3d4e5"))
 	require.NoError(t, err)
-	deploy := func(version, parameters string) error {
+	deploy := func(version string) error {
 		files, err := contents(t, version).In("Acme")
 		require.NoError(t, err)
 		for _, file := range files.Packages {
 			w.put(buckets.Resource("Bucket").Physical, file)
 		}
-		_, err = w.Deploy(instance, string(files.Template.Data), install.Parameters(limits+" "+parameters))
+		_, err = w.Deploy(instance, string(files.Template.Data), install.Parameters(limits+" CodeBucket=acme-code CodeBucketPerRegion=true"))
 		return err
 	}
-	require.ErrorContains(t, deploy("v1", ""), "Give either CodeBucket or CodeBucketPrefix")
 	for _, version := range []string{"v1", "v2"} {
-		require.NoError(t, deploy(version, "CodeBucketPrefix=acme-code"))
+		require.NoError(t, deploy(version))
 		assert.Equal(t, version, w.handlerOf(association))
 		assert.Contains(t, w.DefaultVersion(association).Package, "s3://acme-code-us-east-1/types/")
 		shown, err := install.Version(t.Context(), awsapi.New(w.env()))

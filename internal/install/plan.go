@@ -62,7 +62,7 @@ func (p plan) template() (*template.Template, error) {
 // checkNames matters because a misspelt restriction would not apply.
 func checkNames(t *template.Template, given map[string]string) error {
 	settable := slices.DeleteFunc(t.ParameterNames(), func(name string) bool {
-		return name == archive.BucketParameter || name == archive.BucketPrefixParameter
+		return name == archive.BucketParameter || name == archive.PerRegionParameter
 	})
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		if !slices.Contains(settable, key) {
@@ -88,7 +88,7 @@ func (a *Account) checkValues(t *template.Template, installed *Stack, given map[
 }
 
 func withBucket(given map[string]string, bucket string) map[string]string {
-	parameters := map[string]string{archive.BucketParameter: bucket, archive.BucketPrefixParameter: ""}
+	parameters := map[string]string{archive.BucketParameter: bucket, archive.PerRegionParameter: "false"}
 	maps.Copy(parameters, given)
 	return parameters
 }

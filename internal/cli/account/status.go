@@ -25,7 +25,8 @@ func Status() *cobra.Command {
 		Short: "Show what each resource in your account is doing",
 		Long: `Reads the ledger and shows, for each resource of this project's types, the phase, what it waits for,
 its last progress and its deadline; what has failed or been abandoned; and what the steward is doing.
-STACK is a stack's name or id. It changes nothing, and needs only dynamodb:Query on the ledger.`,
+STACK is a stack's name or id. It changes nothing, and needs only dynamodb:Query on the ledger. With
+cloudformation:DescribeStacks and ListExports it also shows the installed version.`,
 		Example: `  ecscap status
   ecscap status shop --profile production --json`,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -82,11 +83,12 @@ func status(ctx context.Context, w io.Writer, account *account, stack string) er
 	case err != nil:
 		return fmt.Errorf("in %s, %w", api.Config.Region, err)
 	case account.json:
-		return console.PrintJSON(w, map[string]any{"resources": statuses})
+		return console.PrintJSON(w, map[string]any{"installation": installationOf(ctx, api), "resources": statuses})
 	case len(statuses) == 0:
 		fmt.Fprintf(w, "The ledger in %s has no resources.\n", api.Config.Region)
 	}
 	printStatuses(w, statuses, now)
+	installationOf(ctx, api).print(w)
 	return nil
 }
 

@@ -8,33 +8,27 @@ import (
 
 // The parameters and the output that the plain template has beyond template.yml's.
 const (
-	BucketParameter       = "CodeBucket"
-	BucketPrefixParameter = "CodeBucketPrefix"
-	VersionOutput         = "Version"
+	BucketParameter    = "CodeBucket"
+	PerRegionParameter = "CodeBucketPerRegion"
+	VersionOutput      = "Version"
 )
 
 // bucket is the one that holds the packages. Lambda reads code only from its own Region.
-const bucket = `!If [OneBucket, !Ref CodeBucket, !Sub "${CodeBucketPrefix}-${AWS::Region}"]`
+const bucket = `!If [BucketPerRegion, !Sub "${CodeBucket}-${AWS::Region}", !Ref CodeBucket]`
 
 const additions = `
 Parameters:
   CodeBucket:
     Type: String
-    Default: ""
-    AllowedPattern: '[a-z0-9.-]*'
-    Description: The bucket in this Region that holds the folders functions and types. ecscap install sets this by itself.
-  CodeBucketPrefix:
+    AllowedPattern: '[a-z0-9][a-z0-9.-]+[a-z0-9]'
+    Description: The bucket that holds the folders functions and types. ecscap install sets this by itself.
+  CodeBucketPerRegion:
     Type: String
-    Default: ""
-    AllowedPattern: '[a-z0-9.-]*'
-    Description: For a StackSet, in place of CodeBucket. Each Region's bucket is named by this, a hyphen and the Region.
-Rules:
-  SomeBucket:
-    Assertions:
-      - Assert: !Not [!Equals [!Ref CodeBucket, !Ref CodeBucketPrefix]]
-        AssertDescription: Give either CodeBucket or CodeBucketPrefix.
+    AllowedValues: ["true", "false"]
+    Default: "false"
+    Description: For a StackSet. Each Region has a bucket of its own, named by CodeBucket, a hyphen and the Region.
 Conditions:
-  OneBucket: !Not [!Equals [!Ref CodeBucket, ""]]
+  BucketPerRegion: !Equals [!Ref CodeBucketPerRegion, "true"]
 Outputs:
   Version:
     Description: The version of cfn-ecs-capacity.

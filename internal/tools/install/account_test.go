@@ -134,7 +134,8 @@ func upgradesTheRelease(dist folder) {
 	a.operate(a.start(fromArchive), "CREATE")
 	assert.Contains(t, a.run(ecscap, "status"), version)
 
-	fromCLI := a.submit()
+	clone := copyOfCheckout(t, a.withTools)
+	fromCLI := a.submit(clone)
 	a.assertSamePackage(fromCLI, fromArchive)
 	a.run(ecscap, "install", "--yes")
 	assert.Contains(t, a.defaultVersion(association).Package, "/types/acme-ecs-clustercapacityprovider-")
@@ -146,35 +147,41 @@ func upgradesTheRelease(dist folder) {
 	a.run(ecscap, "uninstall", "--yes")
 	a.locked(func() { assert.Equal(t, []string{foreignType}, slices.Collect(maps.Keys(a.Types))) })
 	assert.Equal(t, []string{"CloudFormationManagedUploadInfrastructure"}, a.stackNames())
+
+	clone.refuses("PARAMETERS='PassableRoleArns=arn:aws:iam::123456789012:role/", "make", makeArgs("submit", "ORG=Acme", "YES=1")...)
+	clone.run("make", makeArgs("submit", "ORG=Acme", "YES=1", "PARAMETERS=PassableRoleArns=*")...)
+	a.assertSubmitted(90, map[string]string{"LedgerTable": "EXISTING"})
 }
 
 // submit runs make submit over the installation, and returns the package that cfn submit has registered.
-func (a account) submit() []byte {
-	t, clone := a.t, copyOfCheckout(a.t, a.withTools)
+func (a account) submit(clone folder) []byte {
 	clone.refuses(`PARAMETERS has "StewardMode"`, "make", makeArgs("submit", "ORG=Acme", "YES=1", "PARAMETERS=StewardMode")...)
-	clone.refuses("PARAMETERS='PassableRoleArns=arn:aws:iam::123456789012:role/", "make", makeArgs("submit", "ORG=Acme", "YES=1", "PARAMETERS=PassableRoleArns=")...)
 	clone.refuses("add YES=1", "make", makeArgs("submit", "ORG=Acme")...)
 	a.locked(func() {
 		for len(a.Types[association]) < 50 {
 			a.AddVersion(installation.Version{Type: association})
 		}
 	})
-	assert.Contains(t, clone.run("make", makeArgs("submit", "ORG=Acme", "YES=1", "PARAMETERS=LogRetentionDays=7 ClusterArns=*")...),
+	assert.Contains(a.t, clone.run("make", makeArgs("submit", "ORG=Acme", "YES=1", "PARAMETERS=LogRetentionDays=7 ClusterArns=*")...),
 		"In account 123456789012, Region us-east-1")
+	a.assertSubmitted(7, map[string]string{
+		"LedgerTable": "CREATE", "StewardMode": "OBSERVE", "PassableRoleArns": "*", "AutoScalingGroupArns": "", "ClusterArns": "*",
+	})
+	return a.download(a.defaultVersion(association).Package)
+}
+
+func (a account) assertSubmitted(logRetentionDays int32, parameters map[string]string) {
 	var role string
 	a.locked(func() {
 		role = a.Stacks[mainStack].Output("ExecutionRoleArn")
-		assert.Subset(t, a.Stacks[mainStack].Parameters, map[string]string{
-			"LedgerTable": "CREATE", "StewardMode": "OBSERVE", "PassableRoleArns": "*", "AutoScalingGroupArns": "", "ClusterArns": "*", "LogRetentionDays": "7",
-		})
+		assert.Subset(a.t, a.Stacks[mainStack].Parameters, parameters)
 	})
 	for _, registered := range archive.Types("Acme") {
 		v := a.defaultVersion(registered.Name())
-		assert.Contains(t, v.Package, "s3://cloudformationmanagedupload")
-		assert.Equal(t, role, v.Role)
-		assert.EqualValues(t, 7, a.logRetention(v.LogGroup))
+		assert.Contains(a.t, v.Package, "s3://cloudformationmanagedupload")
+		assert.Equal(a.t, role, v.Role)
+		assert.Equal(a.t, logRetentionDays, a.logRetention(v.LogGroup))
 	}
-	return a.download(a.defaultVersion(association).Package)
 }
 
 // assertSamePackage compares what the CLI has packed with what ecscap has made for a namespace of its own.

@@ -2,7 +2,7 @@ AWSTemplateFormatVersion: "2010-09-09"
 Description: One Region's bucket for the code of cfn-ecs-capacity, which every account of an organization may read.
 
 Parameters:
-  CodeBucketPrefix:
+  CodeBucket:
     Type: String
     AllowedPattern: '[a-z0-9][a-z0-9-]{2,39}'
     Description: The bucket is named by this, a hyphen and the Region.
@@ -18,7 +18,7 @@ Resources:
     DeletionPolicy: RetainExceptOnCreate
     UpdateReplacePolicy: Retain
     Properties:
-      BucketName: !Sub ${CodeBucketPrefix}-${AWS::Region}
+      BucketName: !Sub ${CodeBucket}-${AWS::Region}
       PublicAccessBlockConfiguration:
         BlockPublicAcls: true
         BlockPublicPolicy: true
