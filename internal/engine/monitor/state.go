@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"cmp"
 	"regexp"
 	"time"
 )
@@ -55,6 +56,8 @@ func (p *Pass) Pause(s *State, of Subject, w Wait, now time.Time) []Event {
 		s.Due = now.Add(w.Delay)
 	}
 	if p.busy {
+		// The pass has not looked at what holds the operation up, so what was last seen stands.
+		s.Draining, s.Lenient = cmp.Or(p.hosts, s.Draining), s.Lenient || p.lenient
 		return nil
 	}
 	s.Draining, s.Lenient = p.hosts, p.lenient

@@ -72,6 +72,7 @@ func TestADrainIsBlockedSinceATaskLastLeft(t *testing.T) {
 	pause(&s, 0, "", blocked(5))
 	pause(&s, time.Minute, "", blocked(4))
 	pause(&s, 2*time.Minute, "", func(ctx context.Context) { Paused(ctx, true) })
+	assert.Equal(t, 1, s.Draining)
 	pause(&s, 3*time.Minute, "", blocked(4))
 	assert.Equal(t, noon.Add(time.Minute), s.Blocked)
 	pause(&s, 4*time.Minute, "", func(ctx context.Context) { Draining(ctx, 1, 4) })

@@ -81,6 +81,9 @@ func (p *place) writesToAWS() bool {
 
 func (p *place) changedAWS() bool { return p.writesToAWS() && !p.refused }
 
+// publishes reports whether the call sends events or metrics.
+func (p *place) publishes() bool { return p.call != nil && p.call.Publishes() }
+
 // inCustomEntry reports whether the call is the Custom:: entry point's own, and not a handler's.
 func (p *place) inCustomEntry() bool {
 	return strings.Contains(p.origin, "custom.") && !strings.Contains(p.origin, "handlers.Invoke")

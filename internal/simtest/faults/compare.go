@@ -12,7 +12,8 @@ import (
 	"cfn-ecs-capacity/internal/simtest/scenario"
 )
 
-// judge returns what is wrong with a run whose fault should have changed nothing.
+// judge returns what is wrong with a run whose fault should have changed nothing. Events and metrics are best effort, so one
+// that is lost or repeated is no violation. An operation that fails, or does more, because one could not be sent is.
 func judge(clean, faulty outcome) []string {
 	if !faulty.fired || faulty.rest == nil {
 		return unfinished(faulty)

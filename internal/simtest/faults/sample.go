@@ -87,7 +87,8 @@ func newOffer(jobs []job, every bool) offer {
 		if j.Entry == Registry || p.call == nil || p.inCustomEntry() {
 			o.sites.add(s, ranked{j.Case, luck * j.cost()})
 		}
-		if p.phase == scenario.Operations {
+		// Publishing comes after an invocation's work, and is the same in every scenario: one place for each site will do.
+		if p.phase == scenario.Operations && !p.publishes() {
 			polls.add(poll{s, p.round}, ranked{j.Case, luck})
 		}
 	}
