@@ -37,7 +37,12 @@ Parameters:
     Type: String
     Default: ""
     AllowedPattern: '(arn:[^:]+:sns:.+)?'
-    Description: An SNS topic to notify when the steward keeps failing or finds something amiss.
+    Description: An SNS topic to notify when a drain is stuck, or the steward keeps failing or finds something amiss.
+  CreateDashboard:
+    Type: String
+    AllowedValues: ["true", "false"]
+    Default: "true"
+    Description: Whether to create the CloudWatch dashboard, which is billed by the month.
   LogRetentionDays:
     Type: Number
     Default: 90
@@ -54,6 +59,7 @@ Conditions:
   AnyCluster: !Equals [!Join [",", !Ref ClusterArns], "*"]
   NoListedGroups: !Equals [!Join [",", !Ref AutoScalingGroupArns], ""]
   NoBoundary: !Equals [!Ref PermissionsBoundaryArn, ""]
+  WithDashboard: !Equals [!Ref CreateDashboard, "true"]
   NoAlarmTopic: !Equals [!Ref AlarmTopicArn, ""]
 
 Globals:
@@ -607,6 +613,58 @@ Resources:
       Threshold: 0
       TreatMissingData: notBreaching
       AlarmActions: !If [NoAlarmTopic, !Ref AWS::NoValue, [!Ref AlarmTopicArn]]
+
+  # The steward sends the metric in every mode, from the ledger, so it needs no handler to be running.
+  StuckAlarm:
+    Type: AWS::CloudWatch::Alarm
+    Properties:
+      AlarmDescription: >-
+        A drain is blocked or near its deadline, or an operation is no longer being invoked. ecscap status names the
+        resource and what it waits for.
+      Namespace: ECSCapacity
+      MetricName: OperationsStuck
+      Statistic: Maximum
+      Period: 60
+      EvaluationPeriods: 3
+      DatapointsToAlarm: 1
+      ComparisonOperator: GreaterThanThreshold
+      Threshold: 0
+      TreatMissingData: notBreaching
+      AlarmActions: !If [NoAlarmTopic, !Ref AWS::NoValue, [!Ref AlarmTopicArn]]
+
+  Dashboard:
+    Type: AWS::CloudWatch::Dashboard
+    Condition: WithDashboard
+    Properties:
+      # An account's dashboards share their names across Regions.
+      DashboardName: !Sub ${AWS::StackName}-${AWS::Region}
+      DashboardBody: !Sub |
+        {"widgets": [
+          {"type": "alarm", "x": 0, "y": 0, "width": 24, "height": 2, "properties": {
+            "title": "Alarms", "alarms": ["${StuckAlarm.Arn}", "${StewardAlarm.Arn}"]}},
+          {"type": "metric", "x": 0, "y": 2, "width": 12, "height": 6, "properties": {
+            "title": "Operations under way", "region": "${AWS::Region}", "stat": "Maximum", "period": 60, "metrics": [
+              ["ECSCapacity", "OperationsInProgress"],
+              ["ECSCapacity", "OperationsStuck", {"color": "#d62728"}]]}},
+          {"type": "metric", "x": 12, "y": 2, "width": 12, "height": 6, "properties": {
+            "title": "Hosts", "region": "${AWS::Region}", "stat": "Sum", "period": 60, "metrics": [
+              ["ECSCapacity", "HostsDraining", {"stat": "Maximum", "label": "Draining"}],
+              ["ECSCapacity", "HostsDrained", "By", "stack", {"label": "Drained by stacks"}],
+              ["ECSCapacity", "HostsDrained", "By", "steward", {"label": "Drained by the steward"}]]}},
+          {"type": "metric", "x": 0, "y": 8, "width": 12, "height": 6, "properties": {
+            "title": "Outcomes", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              ["ECSCapacity", "OperationsFinished", "By", "stack", {"label": "Finished, of stacks"}],
+              ["ECSCapacity", "OperationsFinished", "By", "steward", {"label": "Finished, of the steward"}],
+              ["ECSCapacity", "OperationsFailed", "By", "stack", {"label": "Failed, of stacks", "color": "#d62728"}],
+              ["ECSCapacity", "OperationsFailed", "By", "steward", {"label": "Failed, of the steward", "color": "#9467bd"}]]}},
+          {"type": "metric", "x": 12, "y": 8, "width": 12, "height": 6, "properties": {
+            "title": "The steward's runs", "region": "${AWS::Region}", "stat": "Sum", "period": 300, "metrics": [
+              ["AWS/Lambda", "Invocations", "FunctionName", "${StewardFunction}"],
+              ["AWS/Lambda", "Errors", "FunctionName", "${StewardFunction}", {"color": "#d62728"}]]}},
+          {"type": "log", "x": 0, "y": 14, "width": 24, "height": 6, "properties": {
+            "title": "What has been stuck", "region": "${AWS::Region}", "view": "table",
+            "query": "SOURCE '${StewardLogs}' | filter msg = 'stuck' | stats latest(@timestamp) as lastSeen by stack, resource, id, cause | sort lastSeen desc"}}
+        ]}
 
   # The function that cfn test and sam local look for. It acts only with the credentials in its event.
   TypeFunction:

@@ -67,6 +67,10 @@ var operators = map[string]func(wanted []string, value string, present bool) boo
 	"StringEquals": func(wanted []string, value string, present bool) bool {
 		return present && slices.Contains(wanted, value)
 	},
+	// A Request has one value for a key. A call with several is several requests.
+	"ForAllValues:StringEquals": func(wanted []string, value string, present bool) bool {
+		return !present || slices.Contains(wanted, value)
+	},
 	"ArnLike":    like,
 	"StringLike": like,
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"cfn-ecs-capacity/internal/engine/ledger"
+	"cfn-ecs-capacity/internal/engine/monitor"
 	"cfn-ecs-capacity/internal/install/archive"
 	"cfn-ecs-capacity/internal/steward"
 )
@@ -42,6 +43,11 @@ Condition: !If [AnyCluster, !Ref AWS::NoValue, {ArnLike: {"ecs:cluster": !Ref Cl
 	{"ServiceScaling", regexp.MustCompile(`^(application-autoscaling:|cloudwatch:(PutMetricAlarm|DeleteAlarms)$)`), `Resource: "*"`},
 	{"AlarmTags", regexp.MustCompile(`^cloudwatch:(TagResource|UntagResource)$`),
 		"Resource: !Sub arn:${AWS::Partition}:cloudwatch:${AWS::Region}:${AWS::AccountId}:alarm:ecs-capacity/*"},
+	// A call may have several sources. ForAllValues alone would also allow one that has none.
+	{"Events", regexp.MustCompile(`^events:PutEvents$`), `Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/default
+Condition: {"ForAllValues:StringEquals": {"events:source": ` + monitor.Source + `}, "Null": {"events:source": "false"}}`},
+	{"Metrics", regexp.MustCompile(`^cloudwatch:PutMetricData$`), `Resource: "*"
+Condition: {StringEquals: {"cloudwatch:namespace": ` + monitor.Namespace + `}}`},
 	{"Deployments", regexp.MustCompile(`^codedeploy:(CreateDeployment|StopDeployment|RegisterApplicationRevision)$`), `Resource: "*"`},
 	{"PassRoles", regexp.MustCompile(`^iam:PassRole$`), `Resource: !Ref PassableRoleArns
 Condition:
