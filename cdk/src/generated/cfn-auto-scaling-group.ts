@@ -205,6 +205,11 @@ export interface CfnAutoScalingGroupProps {
   readonly trafficSources?: CfnAutoScalingGroup.TrafficSourceProperty[] | cdk.IResolvable;
 
   /**
+   * Scaling processes to keep suspended. Launch, Terminate and AddToLoadBalancer are refused, since operations need them.
+   */
+  readonly suspendedProcesses?: string[];
+
+  /**
    * How Auto Scaling chooses among unprotected hosts when it scales in, first policy first.
    */
   readonly terminationPolicies?: string[];
@@ -350,6 +355,9 @@ export class CfnAutoScalingGroup extends cdk.CfnResource implements cdk.ITaggabl
   /** Target groups, of load balancers or VPC Lattice, and Classic Load Balancers that the hosts join. */
   public trafficSources?: CfnAutoScalingGroup.TrafficSourceProperty[] | cdk.IResolvable;
 
+  /** Scaling processes to keep suspended. Launch, Terminate and AddToLoadBalancer are refused, since operations need them. */
+  public suspendedProcesses?: string[];
+
   /** How Auto Scaling chooses among unprotected hosts when it scales in, first policy first. */
   public terminationPolicies?: string[];
 
@@ -404,6 +412,7 @@ export class CfnAutoScalingGroup extends cdk.CfnResource implements cdk.ITaggabl
     this.targetGroupArns = props.targetGroupArns;
     this.loadBalancerNames = props.loadBalancerNames;
     this.trafficSources = props.trafficSources;
+    this.suspendedProcesses = props.suspendedProcesses;
     this.terminationPolicies = props.terminationPolicies;
     this.adoptExisting = props.adoptExisting;
     this.onDelete = props.onDelete;
@@ -451,6 +460,7 @@ export class CfnAutoScalingGroup extends cdk.CfnResource implements cdk.ITaggabl
       targetGroupArns: this.targetGroupArns,
       loadBalancerNames: this.loadBalancerNames,
       trafficSources: this.trafficSources,
+      suspendedProcesses: this.suspendedProcesses,
       terminationPolicies: this.terminationPolicies,
       adoptExisting: this.adoptExisting,
       onDelete: this.onDelete,
