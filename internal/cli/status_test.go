@@ -126,7 +126,7 @@ func TestAFailedDeleteIsShownUntilItIsReleased(t *testing.T) {
 	refused(t, 1, `has no AutoScalingGroup "bleu"; did you mean blue?`, "release", "AutoScalingGroup", "bleu")
 	assert.Contains(t, succeed(t, "release", "AutoScalingGroup", "blue"), "which was Hosts of stack shop")
 	refused(t, 1, "has no AutoScalingGroup", "release", "AutoScalingGroup", "blue")
-	assert.JSONEq(t, `{"resources": []}`, succeed(t, "status", "--json"))
+	assert.JSONEq(t, `{"installation": {}, "resources": []}`, succeed(t, "status", "--json"))
 
 	assert.Equal(t, "The ledger in eu-west-3 has no resources.\n", succeed(t, "status", "--region", "eu-west-3"))
 	t.Setenv("AWS_REGION", "")
