@@ -1,6 +1,7 @@
 package compute
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -38,6 +39,16 @@ func (w *World) Hosts(group string) []Host {
 		}
 	}
 	return hosts
+}
+
+// Host returns one of them by the ARN or id of its container instance, and whether there is one.
+func (w *World) Host(cluster, ref string) (Host, bool) {
+	if cl := w.clusters.byName[cmp.Or(shortName(cluster), defaultCluster)]; cl != nil {
+		if h := cl.hosts.byName[shortName(ref)]; h != nil && h.instance.cur.lifecycle != astypes.LifecycleStateTerminated {
+			return h.instance.inspect(), true
+		}
+	}
+	return Host{}, false
 }
 
 func (in *instance) inspect() Host {

@@ -170,7 +170,7 @@ func (s *settings) onWrite(c *cloud.Call) {
 		p, _ := s.world.Provider(aws.ToString(in.CapacityProvider))
 		clear(s.of(p.Group).protected)
 	case *ecs.UpdateContainerInstancesStateInput:
-		s.onDrain(in.ContainerInstances, by)
+		s.onDrain(aws.ToString(in.Cluster), in.ContainerInstances, by)
 	}
 }
 
@@ -200,12 +200,12 @@ func (s *settings) onResume(group string, by compute.Actor) {
 	}
 }
 
-func (s *settings) onDrain(arns []string, by compute.Actor) {
+func (s *settings) onDrain(cluster string, arns []string, by compute.Actor) {
 	if by.Name != steward {
 		return
 	}
-	for _, h := range s.world.Hosts("") {
-		if slices.Contains(arns, h.ARN) {
+	for _, arn := range arns {
+		if h, found := s.world.Host(cluster, arn); found {
 			s.of(h.Group).stewardAt = s.now()
 		}
 	}

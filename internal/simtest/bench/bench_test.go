@@ -98,6 +98,7 @@ func TestFloors(t *testing.T) {
 		{Case{Operation: roll, Size: small}, 90 + 95 + 95, 90 + 95 + 95},
 		{Case{Operation: roll, Size: Size{Hosts: 5000, Services: 5}, NoWaits: true}, 10 * (70.7 + 90), 10 * (70.7 + 90)},
 		{Case{Operation: replace, Size: small, NoWaits: true}, 90 + 70 + 65, 90 + 70 + 65},
+		{Case{Operation: replace, Size: small}, 90.6 + 95 + 95 + 65, 90.6 + 95 + 95 + 65},
 		{Case{Operation: replace, Size: Size{Hosts: 1000, Services: 5000}, NoWaits: true}, 31 + 990 + 90 + 65, 31 + 33*60 + 90 + 65},
 		{Case{Operation: remove, Size: small, NoWaits: true}, 70 + 65, 70 + 65},
 		{Case{Operation: remove, Size: small}, 95 + 65, 95 + 65},

@@ -148,13 +148,16 @@ func (p *path) roll() time.Duration {
 	return took
 }
 
-// replace starts the deployments while the new hosts boot: their tasks wait in PROVISIONING. It keeps the old hosts until
-// the deployments have completed, since until then they may roll back.
+// replace starts the deployments, or that of the canary, while the new hosts boot: their tasks wait in PROVISIONING. It
+// keeps the old hosts until the deployments have completed, since until then they may roll back.
 func (p *path) replace() time.Duration {
 	updated := p.attach() + p.ecs("UpdateService", p.Services)
-	moved := max(updated, p.boot()) + p.start() + p.stop()
-	deployed := max(moved, updated+p.Deployment)
-	empty := max(deployed, moved+when(p.Daemons > 0, p.stop()), p.boot()+p.stopStandalone(p.Hosts))
+	if !p.NoWaits && p.Services > p.Pools {
+		updated = max(p.attach(), p.boot()) + p.canary() + p.ecs("UpdateService", p.Services-p.Pools)
+	}
+	running := max(updated, p.boot()) + p.start()
+	deployed := max(running+p.stop(), updated+p.Deployment)
+	empty := max(deployed, running+max(p.stable(), p.stop()+when(p.Daemons > 0, p.stop())), p.boot()+p.stopStandalone(p.Hosts))
 	return max(empty+p.removeGroups(), deployed+p.removeProviders())
 }
 

@@ -16,9 +16,9 @@ import (
 
 const (
 	// drainLimit bounds the real function's delete on the wall clock.
-	drainLimit = 10 * time.Minute
+	drainLimit = time.Hour
 	// callbackPause stands in for the callback delay, which would only make the run longer.
-	callbackPause = 200 * time.Millisecond
+	callbackPause = time.Second
 )
 
 // progress is a function's answer.
@@ -63,8 +63,7 @@ type Memory struct {
 }
 
 func (m Memory) String() string {
-	return fmt.Sprintf("The real function deletes %s hosts with %s tasks of %s services, %d daemons and %s standalone tasks in %.0f MB.",
-		number(m.Hosts), number(m.tasks()), number(m.Services), m.Daemons, number(m.Standalone), m.PeakRSS)
+	return fmt.Sprintf("the real function needed %.0f MB, and %.0f s on the wall clock", m.PeakRSS, m.Took)
 }
 
 // MeasureMemory has one process of the real function do a whole delete, over loopback.

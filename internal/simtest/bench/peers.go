@@ -51,9 +51,7 @@ func (o Outcome) harmless() bool { return o.Gone > 0 && len(o.Harm) == 0 }
 func contenders(hosts int) []Peer {
 	peers := []Peer{{Way: ours}, {Way: ours, Setting: "CanaryHosts: 0, StableSeconds: 0"}}
 	add := func(way, setting string, args ...any) {
-		for _, unprotected := range []bool{false, true} {
-			peers = append(peers, Peer{Way: way, Setting: fmt.Sprintf(setting, args...), Unprotected: unprotected})
-		}
+		peers = append(peers, Peer{Way: way, Setting: fmt.Sprintf(setting, args...)})
 	}
 	add(rollingUpdate, "")
 	for _, batch := range []int{hosts, ceilDiv(hosts, 2), ceilDiv(hosts, 5)} {
@@ -61,8 +59,9 @@ func contenders(hosts int) []Peer {
 			add(rollingUpdate, "MaxBatchSize: %d, MinInstancesInService: %d", min(batch, 100), kept)
 		}
 	}
-	add(instanceRefresh, "")
-	for _, percent := range [][2]int{{0, 100}, {50, 100}, {50, 150}, {100, 150}, {100, 200}} {
+	// At its defaults a refresh waits for protected instances. The other settings end them regardless.
+	peers = append(peers, Peer{Way: instanceRefresh}, Peer{Way: instanceRefresh, Unprotected: true})
+	for _, percent := range [][2]int{{100, 200}, {100, 150}, {50, 150}, {50, 100}, {0, 100}} {
 		for _, warmup := range []int{0, 45} {
 			add(instanceRefresh, "MinHealthyPercentage: %d, MaxHealthyPercentage: %d, InstanceWarmup: %d, ScaleInProtectedInstances: Refresh", percent[0], percent[1], warmup)
 		}

@@ -29,6 +29,8 @@ type Plan struct {
 	// Function and Empty are the registry's bootstrap and the empty handler. Without them neither memory nor the cold
 	// start is measured.
 	Function, Empty string
+	// Measured, if set, is told of each case as it ends, from any goroutine.
+	Measured func(Measurement)
 }
 
 // FullPlan is what docs/performance.md reports.
@@ -38,8 +40,9 @@ func FullPlan() Plan {
 		return Size{Hosts: hosts, Services: services, Daemons: daemons, Standalone: standalone}.complete()
 	}
 	p := Plan{
-		Peers: Size{Hosts: 100, Services: 5}, Snapshot: Size{Hosts: 1000, Services: 5}, Memory: busy(4000, 5),
-		Stewarded: stewarded, AttachSeeds: seeds,
+		Peers: Size{Hosts: 100, Services: 5}, Snapshot: Size{Hosts: 1000, Services: 5}, Stewarded: stewarded, AttachSeeds: seeds,
+		// The real function keeps to the quota on the wall clock. More tasks would take it past ten minutes.
+		Memory: Size{Hosts: 4000, Services: 5, Daemons: daemons, Standalone: standalone / 10},
 	}
 	for _, size := range []Size{{Hosts: 10, Services: 5}, {Hosts: 100, Services: 5}, {Hosts: 1000, Services: 5}} {
 		p.add(size, create, roll, replace, remove)
@@ -124,7 +127,12 @@ func (p Plan) jobs(ctx context.Context, r *Report) []func() error {
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(p.Cases[b].tasks(), p.Cases[a].tasks()) })
 	for _, i := range order {
-		jobs = append(jobs, func() (err error) { r.Runs[i], err = p.Cases[i].Measure(); return err })
+		jobs = append(jobs, func() (err error) {
+			if r.Runs[i], err = p.Cases[i].Measure(); p.Measured != nil {
+				p.Measured(r.Runs[i])
+			}
+			return err
+		})
 	}
 	for i := range p.AttachSeeds {
 		jobs = append(jobs, func() (err error) { r.Attach[i], err = MeasureAttach(i + 1); return err })

@@ -66,23 +66,24 @@ func MeasureSteward(resources int, seed uint64) (Steward, error) {
 	return m, nil
 }
 
-// addStewarded fills one cluster after another with groups.
+// addStewarded gives every cluster one more group at a time, so that no stack waits for another.
 func (w *world) addStewarded(groups int) {
 	w.define("web", 512, 1024)
-	stewarded := w.template("stewarded.yml", "")
-	for first := 0; first < groups && w.err == nil; first += clusterProviders {
-		cluster := fmt.Sprintf("cluster-%d", first/clusterProviders)
-		call[ecs.CreateClusterOutput](w, &ecs.CreateClusterInput{ClusterName: &cluster})
-		var names []string
+	stewarded, clusters := w.template("stewarded.yml", ""), ceilDiv(groups, clusterProviders)
+	cluster := func(i int) string { return fmt.Sprintf("cluster-%d", i%clusters) }
+	pool := func(i int) string { return fmt.Sprintf("pool-%d", i) }
+	for i := range clusters {
+		call[ecs.CreateClusterOutput](w, &ecs.CreateClusterInput{ClusterName: new(cluster(i))})
+	}
+	for first := 0; first < groups && w.err == nil; first += clusters {
+		end := min(first+clusters, groups)
 		var started []*stack.Operation
-		for i := first; i < min(first+clusterProviders, groups); i++ {
-			name := fmt.Sprintf("pool-%d", i)
-			in := stack.Input{Template: stewarded, Parameters: map[string]string{"Cluster": cluster}}
-			names, started = append(names, name), append(started, w.runner.StartCreate(name, in))
+		for i := first; i < end; i++ {
+			started = append(started, w.runner.StartCreate(pool(i), stack.Input{Template: stewarded, Parameters: map[string]string{"Cluster": cluster(i)}}))
 		}
 		w.await(started)
-		for _, name := range names {
-			w.addService(cluster, name, "web", name, 2)
+		for i := first; i < end; i++ {
+			w.addService(cluster(i), pool(i), "web", pool(i), 2)
 		}
 	}
 	w.Loop.Wait(nil, restTime)

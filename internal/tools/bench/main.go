@@ -125,6 +125,7 @@ func (o options) runAll(ctx context.Context) error {
 	}
 	plan := bench.FullPlan()
 	plan.Function, plan.Empty = o.function, o.empty
+	plan.Measured = func(m bench.Measurement) { fmt.Fprintf(os.Stderr, "%6.0f s  %s\n", m.Took, m.Case) }
 	report, err := plan.Run(ctx)
 	fmt.Print(report)
 	if err = errors.Join(err, write(o.out, report)); err != nil || o.page == "" {
