@@ -151,6 +151,42 @@ export interface ScaleInOptions {
   readonly consolidateBelowPercent?: number;
 }
 
+/** When a batch of a renewal may begin. */
+export interface RenewalWindow {
+  /** When it opens, as a cron expression of five fields, such as `0 2 * * SAT`. */
+  readonly recurrence: string;
+
+  /** How long it stays open: from 30 minutes to 7 days. */
+  readonly duration: Duration;
+
+  /**
+   * The IANA time zone of `recurrence`.
+   * @default UTC
+   */
+  readonly timeZone?: string;
+}
+
+/** How the steward replaces hosts between deployments. */
+export interface RenewalOptions {
+  /**
+   * Replaces the hosts when their image's SSM parameter moves. It needs `MachineImage.resolveSsmParameterAtLaunch`.
+   * @default false
+   */
+  readonly onImageChange?: boolean;
+
+  /**
+   * The most hosts drained at once.
+   * @default - a tenth of the group, and at least one
+   */
+  readonly maxHostsAtOnce?: number;
+
+  /**
+   * When a batch may begin.
+   * @default - at any time
+   */
+  readonly window?: RenewalWindow;
+}
+
 /** How the hosts of a group come and go. */
 export interface HostLifecycleOptions {
   /**
@@ -176,6 +212,18 @@ export interface HostLifecycleOptions {
    * @default - none
    */
   readonly scaleIn?: ScaleInOptions;
+
+  /**
+   * The age at which the steward drains and replaces a host: from 1 to 365 days.
+   * @default - no limit
+   */
+  readonly maxInstanceLifetime?: Duration;
+
+  /**
+   * When and how fast the steward replaces hosts that are too old, or whose image has moved.
+   * @default - see RenewalOptions
+   */
+  readonly renewal?: RenewalOptions;
 
   /**
    * How services leave the group's provider when it is deleted.

@@ -120,6 +120,8 @@ test('options, tags and user data reach the template as they are', () => {
       drain: { timeout: cdk.Duration.hours(2), stableTime: cdk.Duration.seconds(0), stopStandaloneTasks: true },
       rollingUpdate: { maxSurgePercent: 0, pauseTime: cdk.Duration.minutes(1), alarms: [alarm] },
       scaleIn: { consolidateBelowPercent: 30 },
+      maxInstanceLifetime: cdk.Duration.days(7),
+      renewal: { maxHostsAtOnce: 2, window: { recurrence: '0 2 * * SAT', duration: cdk.Duration.hours(3) } },
     }).addUserData(line);
     cdk.Tags.of(stack).add('team', 'web');
   });
@@ -127,6 +129,8 @@ test('options, tags and user data reach the template as they are', () => {
   assert.deepEqual(group.Drain, { TimeoutMinutes: 120, StableSeconds: 0, StandaloneTasks: 'STOP' });
   assert.deepEqual(group.RollingUpdate, { MaxSurgePercent: 0, PauseSeconds: 60, Alarms: [{ Ref: Object.keys(resources(assembly)).find((id) => id.startsWith('Busy')) }] });
   assert.deepEqual(group.ScaleIn, { ConsolidateBelowPercent: 30 });
+  assert.equal(group.MaxInstanceLifetime, 604800);
+  assert.deepEqual(group.Renewal, { MaxHostsAtOnce: 2, Window: { Recurrence: '0 2 * * SAT', DurationMinutes: 180 } });
   assert.deepEqual(group.MixedInstancesPolicy.InstancesDistribution,
     { OnDemandBaseCapacity: 1, OnDemandPercentageAboveBaseCapacity: 0, SpotAllocationStrategy: 'price-capacity-optimized' });
   assert.deepEqual(group.Tags, [{ Key: 'team', Value: 'web', PropagateAtLaunch: true }]);

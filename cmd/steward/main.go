@@ -3,6 +3,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"os"
 
@@ -29,5 +30,5 @@ func main() {
 		os.Exit(1)
 	}
 	env := awsapi.Env{Config: cfg, Clock: clock.Wall{}, Log: log}
-	lambda.Start(func(ctx context.Context) error { return steward.Run(ctx, env, mode) })
+	lambda.Start(func(ctx context.Context, event json.RawMessage) error { return steward.Handle(ctx, env, mode, event) })
 }

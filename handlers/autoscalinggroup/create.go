@@ -43,6 +43,7 @@ func (h *handler) createEmpty(ctx context.Context) error {
 	mark := tags.Tag{Key: tags.Mark, Value: h.Record().Mark, PropagateAtLaunch: aws.Bool(false)}
 	all := append([]tags.Tag{mark}, h.wantedTags(nil).List()...)
 	in.AutoScalingGroupName, in.Tags = &h.name, group.Tags(h.name, all[:min(len(all), tagsPerCall)])
+	in.MaxInstanceLifetime = nil // See configuration.
 	in.MinSize, in.DesiredCapacity, in.MaxSize = aws.Int32(0), aws.Int32(0), &h.Model.MaxSize
 	_, err := h.API.AutoScaling().CreateAutoScalingGroup(ctx, &in)
 	return err

@@ -23,6 +23,9 @@ type Memo struct {
 	Found *int32 `json:"found,omitempty"`
 	// PendingShrink is set when a rollback or an undo has kept hosts, for the steward to remove.
 	PendingShrink *PendingShrink `json:"owed,omitempty"`
+	// Renewal is the steward's batch, until it ends or an operation that has taken it over does. BadImage stops further ones.
+	Renewal  *Batch    `json:"renewal,omitempty"`
+	BadImage *BadImage `json:"badImage,omitempty"`
 	// Drifted is of the last update.
 	Drifted drifted `json:"drifted,omitzero"`
 	// Processes is of the property SuspendedProcesses.

@@ -67,6 +67,7 @@ type Model struct {
 	Readiness        *fleet.Readiness
 	RollingUpdate    *RollingUpdate
 	ScaleIn          *ScaleIn
+	Renewal          *Renewal
 
 	AutoScalingGroupARN  string
 	CapacityProviderName string

@@ -83,6 +83,10 @@ type target struct {
 // classify splits instances into those that match the template and those that do not. It goes by the template and not by
 // the group's settings, which a stale read may show as they were.
 func (h *handler) classify(ctx context.Context, instances []types.Instance) (current, outdated []types.Instance, err error) {
+	if b := h.batch(); b != nil {
+		current, outdated = b.split(instances)
+		return current, outdated, nil
+	}
 	var base time.Time
 	if h.Reverting() {
 		// A rollback undoes the update. It does not replace what that found outdated, and failed to replace.

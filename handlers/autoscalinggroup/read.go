@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+
 	"cfn-ecs-capacity/internal/awsapi/group"
 	"cfn-ecs-capacity/internal/awsapi/tags"
 	"cfn-ecs-capacity/internal/fleet"
@@ -18,6 +20,10 @@ func (h *handler) Read(ctx context.Context) (any, error) {
 	live, declared := settingsOf(g), h.Model
 	live.AutoScalingGroupName, live.AutoScalingGroupARN, live.Cluster = g.Name, g.ARN, declared.Cluster
 	live.Drain, live.Readiness, live.RollingUpdate, live.ScaleIn = declared.Drain, declared.Readiness, declared.RollingUpdate, declared.ScaleIn
+	// Auto Scaling's own lifetime is off unless someone else has set it.
+	if live.Renewal = declared.Renewal; aws.ToInt32(g.MaxInstanceLifetime) == 0 && declared.MaxInstanceLifetime != nil {
+		live.MaxInstanceLifetime = declared.MaxInstanceLifetime
+	}
 	// Scaling moves the desired capacity, which is no drift.
 	live.DesiredCapacity = declared.DesiredCapacity
 	live.SkipZonalShiftValidation, live.MetricsCollection = declared.SkipZonalShiftValidation, h.metricsOf(g)

@@ -152,6 +152,10 @@ func (h *handler) configure(ctx context.Context, g *group.Live) (step.Result, er
 // configuration returns the change that gives the group the template's settings.
 func (h *handler) configuration(g *group.Live) fleet.Configure {
 	change := fleet.Configure{Settings: *h.Model.withResets(h.Previous, g).settings()}
+	if change.Settings.MaxInstanceLifetime != nil {
+		// The steward enforces it. Auto Scaling would take unprotected hosts first, with no check, window or canary.
+		change.Settings.MaxInstanceLifetime = aws.Int32(0)
+	}
 	if h.Action == resource.Update {
 		change.Rolls = *h.Model.rolling().Enabled && (h.launchChanged() || change.ChangesZones(g))
 		change.Rollback = h.rollsBack()

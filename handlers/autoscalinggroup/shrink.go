@@ -49,7 +49,11 @@ func (h *handler) setFinalSize(ctx context.Context, g *group.Live) (step.Result,
 	if cursor.Limit != nil {
 		drain := h.drain(*cursor.Limit)
 		drain.Rollback = h.rollsBack()
-		if result, err := h.shrink(ctx, g, cursor, drain, g.Serving()); err != nil || result.Waiting() {
+		candidates, err := h.leftByRenewal(ctx, g.Serving())
+		if err != nil {
+			return step.Done, err
+		}
+		if result, err := h.shrink(ctx, g, cursor, drain, candidates); err != nil || result.Waiting() {
 			return result, err
 		}
 	}
@@ -63,7 +67,7 @@ func (h *handler) setFinalSize(ctx context.Context, g *group.Live) (step.Result,
 	if !h.Memo.PendingShrink.Of(h.Record().Operation) {
 		h.Memo.PendingShrink = nil
 	}
-	h.Memo.Sizing, h.Memo.ZonesChanged = nil, false
+	h.Memo.Sizing, h.Memo.Renewal, h.Memo.ZonesChanged = nil, nil, false
 	h.Memo.Drain.Forget()
 	return step.Done, nil
 }
@@ -121,7 +125,7 @@ func (h *handler) needed(ctx context.Context, g *group.Live, size, maximum int32
 		if err != nil {
 			return nil, err
 		}
-		back := h.Failure != nil || h.rollsBack()
+		back := h.Failure != nil || h.rollsBack() || h.Memo.Renewal != nil
 		needed := plan.Needed(size, loads.Busy(), loads.Tasks(), back)
 		if back && needed > size && h.Elapsed() < surplusStops && !h.Expired() {
 			return nil, fault.New(fault.Throttling, "waiting for ECS to stop the tasks that it had started for the drain")
@@ -136,7 +140,7 @@ func (h *handler) needed(ctx context.Context, g *group.Live, size, maximum int32
 func (h *handler) keepsWhatIsNeeded(g *group.Live) bool {
 	plan := h.Memo.Sizing
 	_, maximum := h.bounds(g)
-	return h.Failure != nil || h.rollsBack() || plan.Managed && plan.Target >= plan.Before && group.Count(g.Serving()) <= maximum
+	return h.Failure != nil || h.rollsBack() || h.batch() != nil || plan.Managed && plan.Target >= plan.Before && group.Count(g.Serving()) <= maximum
 }
 
 // shrink drains candidates until the group has no more hosts than the cursor's limit, or no candidate is left. Only then

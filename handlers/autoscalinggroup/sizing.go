@@ -69,6 +69,9 @@ func (h *handler) planSizes(ctx context.Context, g *group.Live) error {
 		}
 		plan.Excess = max(loads.Busy()-plan.Target, 0)
 	}
+	if h.Memo.Renewal != nil && plan.Moved && h.Memo.Sizing != nil {
+		plan.Raised = h.Memo.Sizing.Raised // If this update fails, the hosts that the steward has added go too.
+	}
 	h.Memo.Sizing = plan
 	return nil
 }
@@ -163,6 +166,6 @@ func (h *handler) launchedSince(ctx context.Context, instances []types.Instance,
 	ec2Instances, err := group.EC2Instances(ctx, h.API, group.IDs(instances))
 	return slices.DeleteFunc(slices.Clone(instances), func(i types.Instance) bool {
 		launched := ec2Instances[*i.InstanceId].Launched
-		return !launched.IsZero() && launched.Before(since.Truncate(time.Second)) && !group.Booting(i)
+		return !launched.IsZero() && launched.Before(since.Truncate(time.Second)) && !group.Booting(i) && !h.Memo.Renewal.wasWarm(*i.InstanceId)
 	}), err
 }

@@ -14,6 +14,8 @@ import (
 type PendingShrink struct {
 	// By is when that operation began. Any later one supersedes it.
 	By time.Time `json:"by"`
+	// Since is set where a renewal after that operation has left it.
+	Since time.Time `json:"since,omitzero"`
 	// Size is how many hosts the group should have, and Desired the desired capacity that it was left with.
 	Size    int32 `json:"size"`
 	Desired int32 `json:"desired"`
@@ -42,9 +44,9 @@ func (h *handler) notePendingShrink(size int32) {
 	}
 }
 
-// raised reports whether the operation is an update that has asked for more hosts.
+// raised reports whether the operation is an update that has asked for more hosts, or has taken over a renewal that has.
 func (h *handler) raised() bool {
-	return h.Action == resource.Update && h.Memo.Sizing != nil && !h.Memo.Sizing.Raised.IsZero()
+	return (h.Action == resource.Update || h.Memo.Renewal != nil) && h.Memo.Sizing != nil && !h.Memo.Sizing.Raised.IsZero()
 }
 
 // removeAdded drains the hosts that a failed update has launched beyond the size that it found. It never forces one out.

@@ -14,7 +14,7 @@ import (
 )
 
 func check(m *Model) []schema.Problem {
-	problems := slices.Concat(m.checkSizes(), m.checkLaunch(), m.checkProcesses(), tags.Check(m.Tags, "Tags"))
+	problems := slices.Concat(m.checkSizes(), m.checkLaunch(), m.renewal().Window.check(), m.checkProcesses(), tags.Check(m.Tags, "Tags"))
 	if own := m.CapacityProvider; own != nil {
 		problems = slices.Concat(problems, own.Check("CapacityProvider"), tags.Check(own.Tags, "CapacityProvider", "Tags"))
 		if own.Protects() && !*m.NewInstancesProtectedFromScaleIn {

@@ -19,7 +19,7 @@ func TestANativeRollingUpdateWithNoDrainingFailsTheTrial(t *testing.T) {
 	assert.Empty(t, d.Notes)
 }
 
-func TestASpotHostAtRiskIsDrainedAtItsNotice(t *testing.T) {
+func TestASpotHostAtRiskIsReplacedAndDrained(t *testing.T) {
 	period := tryJSON(t, 0, spotPool, "--run-for", "15m", "--fault", "spot-rebalance").Operations[1]
 
 	assert.Equal(t, map[string]int{"now": 3, "launched": 1, "terminated": 1, "draining": 0}, period.Hosts)

@@ -57,7 +57,6 @@ func sameSegment(a, b astypes.DistributionSegment) bool {
 // replaces returns the setting for which Auto Scaling would replace hosts by itself, and how to change it safely.
 func (c Configure) replaces(g *group.Live) (setting, advice string) {
 	const protect = "give the group a capacity provider with ManagedDraining first, or replace it under a new AutoScalingGroupName"
-	lifetime, had := aws.ToInt32(c.Settings.MaxInstanceLifetime), aws.ToInt32(g.MaxInstanceLifetime)
 	launches := c.Settings.MixedInstancesPolicy != nil || c.Settings.LaunchTemplate != nil || c.Settings.LaunchConfigurationName != nil
 	switch {
 	case c.ChangesZones(g) && !c.Rolls && !g.Suspended(group.Rebalance):
@@ -69,8 +68,6 @@ func (c Configure) replaces(g *group.Live) (setting, advice string) {
 		!slices.EqualFunc(segments(c.Settings.MixedInstancesPolicy), segments(g.MixedInstancesPolicy), sameSegment):
 		// They are purchasing options too.
 		return "DistributionSegments", "To change them, " + protect
-	case lifetime > 0 && (had == 0 || lifetime < had):
-		return "MaxInstanceLifetime", "To set it, " + protect
 	}
 	return "", ""
 }

@@ -26,6 +26,13 @@ const (
 	earlyMargin = time.Minute
 )
 
+const crashAdvice = "The drained hosts are ACTIVE again. Correct the image, the user data or whatever else makes the tasks fail on the other hosts"
+
+// Crashed reports whether err is the failure of a drain whose moved tasks have failed soon after their start.
+func Crashed(err error) bool {
+	return slices.ContainsFunc(RisksOf(err), func(r Risk) bool { return r.Advice == crashAdvice })
+}
+
 // failures sums up a service's tasks that ECS did not stop of its own accord.
 type failures struct {
 	// before and earlyBefore are those that ended before the operation began: all, and the short-lived. lately says that one
@@ -103,7 +110,7 @@ func (d *Drain) checkFailures(ctx context.Context, p *pass, w *displaced, s *ser
 		Services: []string{s.Name},
 		Cause: fmt.Sprintf("%d tasks of the service %s have failed soon after their start since it began to move, such as %s: %s",
 			f.since, s.Name, taskID(f.last), strings.TrimSuffix(aws.ToString(f.last.StoppedReason), ".")),
-		Advice: "The drained hosts are ACTIVE again. Correct the image, the user data or whatever else makes the tasks fail on the other hosts",
+		Advice: crashAdvice,
 	}})
 }
 

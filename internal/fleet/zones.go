@@ -10,8 +10,8 @@ import (
 	"cfn-ecs-capacity/internal/awsapi/group"
 )
 
-// Auto Scaling replaces hosts on its own account: to even out zones, to meet a new mix of On-Demand and Spot, or at an
-// age. It skips protected hosts, and ECS's managed draining empties the others first. A host with neither is exposed.
+// Auto Scaling replaces hosts on its own account: to even out zones, or to meet a new mix of On-Demand and Spot.
+// It skips protected hosts, and ECS's managed draining empties the others first. A host with neither is exposed.
 
 // observeDraining notes whether the group has the hook of managed draining.
 func (gt *Gate) observeDraining(ctx context.Context, view *View) error {

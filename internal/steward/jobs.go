@@ -26,6 +26,8 @@ func jobFor(r Resource, now time.Time) func(*visit, context.Context) error {
 		return (*visit).manageNativeGroup
 	case r.Type == clustercapacityprovider.Type.Name:
 		return (*visit).watchAssociation
+	case r.renews():
+		return (*visit).renewGroup
 	case r.Type == autoscalinggroup.Type.Name && (record.Model["ScaleIn"] != nil || r.shrinkIsDue(now)):
 		return func(v *visit, ctx context.Context) error {
 			if err := v.manageGroup(ctx); err != nil {
@@ -47,7 +49,7 @@ func (r Resource) begun() bool {
 	if !operation.Ended {
 		return operation.BySteward()
 	}
-	if pending := r.pendingShrink(); pending != nil && len(pending.Leaving) > 0 {
+	if pending := r.pendingShrink(); pending != nil && len(pending.Leaving) > 0 || r.inBatch() {
 		return true
 	}
 	var memo struct {

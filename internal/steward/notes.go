@@ -32,6 +32,8 @@ type Notes struct {
 	// ErrorBackoff holds off every visit after errors. DrainBackoff holds off new drains after one that failed or was in vain.
 	ErrorBackoff Backoff `json:"trouble,omitzero"`
 	DrainBackoff Backoff `json:"setback,omitzero"`
+	// Renewals is of a group whose hosts the steward replaces.
+	Renewals Renewals `json:"renewals,omitzero"`
 	// SurplusSince is when the group was first seen above its desired capacity.
 	SurplusSince time.Time `json:"surplusSince,omitzero"`
 	// Finished is when the last consolidation or restore ended, and Size how many hosts a consolidation left.

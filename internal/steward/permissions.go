@@ -31,6 +31,7 @@ func OwnPermissions() []string {
 		"autoscaling:CompleteLifecycleAction",
 		"autoscaling:DescribeAutoScalingGroups",
 		"autoscaling:DescribeLifecycleHooks",
+		"autoscaling:DescribeScalingActivities",
 		"autoscaling:DescribeScheduledActions",
 		"autoscaling:DescribeWarmPool",
 		"autoscaling:PutWarmPool",
@@ -51,8 +52,10 @@ func OwnPermissions() []string {
 		"dynamodb:GetItem",
 		"dynamodb:PutItem",
 		"dynamodb:Query",
+		"ec2:DescribeImages",
 		"ec2:DescribeInstanceTypes",
 		"ec2:DescribeInstances",
+		"ec2:DescribeLaunchTemplateVersions",
 		"ecs:DeregisterContainerInstance",
 		"ecs:DescribeCapacityProviders",
 		"ecs:DescribeClusters",
@@ -68,5 +71,6 @@ func OwnPermissions() []string {
 		"ecs:StopTask",
 		"ecs:UpdateContainerInstancesState",
 		"ecs:UpdateService",
+		"ssm:GetParameters",
 	}
 }

@@ -35,8 +35,12 @@ func (r Resource) pendingShrink() *autoscalinggroup.PendingShrink {
 
 // shrinkIsDue reports whether there is a rollback for the steward to finish.
 func (r Resource) shrinkIsDue(now time.Time) bool {
-	pending, age := r.pendingShrink(), now.Sub(r.Record.Value.Operation.SeenAt)
-	return pending != nil && (len(pending.Leaving) > 0 || age >= shrinkAfter && age < shrinkUntil)
+	pending := r.pendingShrink()
+	if pending == nil {
+		return false
+	}
+	age := now.Sub(latest(r.Record.Value.Operation.SeenAt, pending.Since))
+	return len(pending.Leaving) > 0 || age >= shrinkAfter && age < shrinkUntil
 }
 
 func (g *groupVisit) rollbackSize() int32 { return max(g.own.PendingShrink.Size, g.live.Min) }

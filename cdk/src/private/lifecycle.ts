@@ -8,7 +8,8 @@ export function evacuation(scope: IConstruct, options?: EvacuationOptions): CfnA
 }
 
 /** The group's properties for the options. What is not given stays out of the template, so the type's defaults hold. */
-export function lifecycle(scope: IConstruct, { drain, readiness, rollingUpdate: roll, scaleIn }: HostLifecycleOptions): Partial<CfnAutoScalingGroupProps> {
+export function lifecycle(scope: IConstruct, options: HostLifecycleOptions): Partial<CfnAutoScalingGroupProps> {
+  const { drain, readiness, rollingUpdate: roll, scaleIn, maxInstanceLifetime: lifetime, renewal } = options;
   return {
     drain: drain && {
       timeoutMinutes: minutes(scope, 'drain.timeout', drain.timeout),
@@ -29,6 +30,16 @@ export function lifecycle(scope: IConstruct, { drain, readiness, rollingUpdate: 
       force: scaleIn.force,
       onTimeout: scaleIn.onTimeout,
       consolidateBelowPercent: whole(scope, 'scaleIn.consolidateBelowPercent', scaleIn.consolidateBelowPercent, 0, 100),
+    },
+    maxInstanceLifetime: whole(scope, 'maxInstanceLifetime, in seconds,', lifetime?.toSeconds({ integral: false }), 86400, 365 * 86400),
+    renewal: renewal && {
+      onImageChange: renewal.onImageChange,
+      maxHostsAtOnce: whole(scope, 'renewal.maxHostsAtOnce', renewal.maxHostsAtOnce, 1, 1000),
+      window: renewal.window && {
+        recurrence: renewal.window.recurrence,
+        durationMinutes: whole(scope, 'renewal.window.duration, in minutes,', renewal.window.duration.toMinutes({ integral: false }), 30, 7 * 24 * 60),
+        timeZone: renewal.window.timeZone,
+      },
     },
   };
 }

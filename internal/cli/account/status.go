@@ -109,6 +109,9 @@ func statusesOf(resources []steward.Resource, now time.Time) []resourceStatus {
 			s.State, s.Failure = "association dropped", missing.String()
 			s.Advice = "Stop that writer from setting the cluster's whole list. The resource's next update puts the provider back."
 		}
+		if bad := r.BadImage(); bad != nil && s.State == "ready" {
+			s.State, s.Failure, s.Advice, s.LastProgress = "bad image", bad.String(), bad.Advice(), bad.At
+		}
 		s.Steward = stewardStatusOf(r.Notes.Value, now)
 	}
 	slices.SortStableFunc(statuses, func(a, b resourceStatus) int {
@@ -158,6 +161,9 @@ func stewardStatusOf(notes steward.Notes, now time.Time) *stewardStatus {
 	}
 	if notes.DrainBackoff.Holds(now) {
 		s.Failure, s.RetryAt = notes.DrainBackoff.Cause, notes.DrainBackoff.Until
+	}
+	if failed := notes.Renewals.Backoff; failed.Count > 0 {
+		s.Failure, s.RetryAt = failed.Cause, failed.Until
 	}
 	// ErrorBackoff is cleared by the first visit that has none, so it is current even after its pause.
 	if notes.ErrorBackoff.Count > 0 {

@@ -37,7 +37,10 @@ With --from, the trial starts from a snapshot's account, whose other services ar
 --stack-name of a stack in it, the first template is an update of that stack, and parameters that
 you leave out keep their deployed values. The snapshot's stacks stay, unless you give --delete.
 
-Faults act from the first update on:
+--move-image gives a launch template's resolve:ssm: parameter another image as --run-for begins,
+which a group with Renewal.OnImageChange then follows.
+
+Faults act from the first update on, or from --move-image:
 
   crashing-image=AMI  tasks on hosts of that image exit 30 s after they start
   broken-image=AMI    hosts of that image never join their cluster
@@ -51,6 +54,7 @@ These strike as --run-for begins. The tasks that they take count as killed:
 		Example: `  ecscap try old.yml new.yml
   ecscap try hosts.yml --then InstanceType=m7i.large
   ecscap try hosts.yml --then Image=ami-2 --fault crashing-image=ami-2
+  ecscap try hosts.yml --run-for 2h --move-image /images/hosts=ami-2
   ecscap try gpu-pool.yml --with cluster.yml
   ecscap try hosts.yml --dependent service.yml --then InstanceType=m7i.large
   ecscap try deployed.out cdk.out
@@ -60,7 +64,8 @@ These strike as --run-for begins. The tasks that they take count as killed:
 	flags := cmd.Flags()
 	o := options{given: input.ParameterFlag(flags), file: input.FileFlag(flags), then: input.Parameters{}}
 	values := input.Parameters{}
-	o.Values = values
+	moved := input.Parameters{}
+	o.Values, o.MovedImages = values, moved
 	flags.Var(o.then, "then", "update once more, with the parameter `KEY=VALUE` changed; repeatable")
 	flags.StringArrayVar(&o.with, "with", nil, "create `FILE` first as another stack, and delete it last; repeatable")
 	flags.StringArrayVar(&o.dependents, "dependent", nil, "create `FILE` as another stack after the first template, and delete it first; repeatable")
@@ -69,6 +74,7 @@ These strike as --run-for begins. The tasks that they take count as killed:
 	flags.Func("from", "start from the account in `SNAPSHOT`, which ecscap snapshot prints", o.setSnapshot)
 	flags.BoolVar(&o.deleteAfter, "delete", false, "with --from, end by deleting the snapshot's stack too; needs no template")
 	flags.DurationVar(&o.RunFor, "run-for", 0, "let schedules and the steward work for `DURATION` before the delete")
+	flags.Var(moved, "move-image", "as --run-for begins, set the SSM parameter of a launch template's image, as `NAME=AMI`; repeatable")
 	flags.Func("fault", "make something go wrong, as `NAME[=VALUE]`; repeatable", o.addFault)
 	flags.Func("allow", "report harm of these kinds, `KIND[,KIND]`, but exit with 0", o.allow)
 	flags.BoolVar(&o.json, "json", false, "print one JSON document and nothing else")
@@ -106,6 +112,8 @@ func (o *options) try(w io.Writer, files []string) error {
 	switch {
 	case o.RunFor < 0 || o.RunFor > longestRun:
 		return console.Usagef("--run-for must be from 0 to %.0fh", longestRun.Hours())
+	case len(o.MovedImages) > 0 && o.RunFor == 0:
+		return console.Usagef("--move-image acts during --run-for: give that too, such as 2h")
 	case o.stackName != "" && !stackNameForm.MatchString(o.stackName):
 		return console.Usagef("a stack's name is a letter and then up to 127 letters, digits and hyphens, not %q", o.stackName)
 	}

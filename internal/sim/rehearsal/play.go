@@ -28,6 +28,9 @@ func (t *trial) play() error {
 			return err
 		}
 	}
+	if err := t.checkMovedImages(); err != nil {
+		return err
+	}
 	if t.RunFor > 0 {
 		t.rest(cmp.Or(underTrial(t.Deployments), cmp.Or(t.Delete...)))
 	}
@@ -126,6 +129,7 @@ func (t *trial) record(action Action, d Deployment, operation func() stack.Resul
 func (t *trial) rest(name string) {
 	end := t.Loop.Now().Add(t.RunFor)
 	t.record(Run, Deployment{Stack: name}, func() stack.Result {
+		t.moveImages()
 		t.disrupt()
 		for last := t.count(); t.Loop.Now().Before(end); {
 			t.Loop.Wait(nil, min(time.Minute, end.Sub(t.Loop.Now())))
@@ -134,6 +138,8 @@ func (t *trial) rest(name string) {
 				last = now
 			}
 		}
+		t.Compute.SpoilNextHosts(0)
+		t.noteStewardTrouble()
 		return stack.Result{Stack: name, Status: t.Stacks.Stack(name).Status, Took: t.RunFor}
 	})
 }

@@ -3,6 +3,7 @@ package rehearsal
 
 import (
 	"context"
+	"encoding/json"
 	"slices"
 	"strings"
 
@@ -34,7 +35,15 @@ func open(o sim.Options, options stack.Options) *Account {
 	stacks := stack.New(account.Gateway, options)
 	account.Compute.UseStacks(stacks)
 	account.Compute.CompleteLaunchHooks()
+	RouteRecommendations(account, stacks)
 	return &Account{Account: account, Stacks: stacks}
+}
+
+// RouteRecommendations stands for the installation's rule that sends rebalance recommendations to the steward.
+func RouteRecommendations(account *sim.Account, stacks *stack.Runner) {
+	account.Compute.OnRecommendation(func(event json.RawMessage) {
+		stacks.InvokeSteward(func(ctx context.Context, env awsapi.Env) error { return steward.Handle(ctx, env, steward.On, event) })
+	})
 }
 
 func (r *Account) judged() *Account {

@@ -24,6 +24,8 @@ type Plan struct {
 	Deployments []Deployment
 	RunFor      time.Duration
 	Faults      Faults
+	// MovedImages has the images that SSM parameters get as the time at rest begins.
+	MovedImages map[string]string
 	// Values has the exports, SSM parameters and secrets that no stack gives.
 	Values map[string]string
 	// Allowed are the kinds of harm that do not fail the trial.
@@ -99,7 +101,7 @@ type trial struct {
 	standIns []string
 	// untagged lists the groups that the roles would not have reached.
 	untagged func() []string
-	// updated is true once an update has begun, and the faults with it.
+	// updated is true once an update has begun or an image has moved, and the faults with it.
 	updated bool
 	sampler *sampler
 }
@@ -124,6 +126,9 @@ func (p Plan) Play(observer Observer) (Result, error) {
 		return Result{}, err
 	}
 	defer t.Close()
+	for name, value := range p.Values {
+		t.Compute.SetImageParameter(name, value)
+	}
 	t.untagged = iam.WatchUntagged(t.Account.Account)
 	err = t.play()
 	result := Result{Left: t.left, Notes: t.notes(err == nil), Irregularities: t.Irregularities()}
@@ -162,7 +167,7 @@ func (t *trial) notes(finished bool) []string {
 			"unless the installation's AutoScalingGroupArns has it.")
 	}
 	if finished && t.Faults.needUpdate() && !t.updated {
-		notes = append(notes, "--fault did nothing: it acts from the first update on. Give a second template, or --then.")
+		notes = append(notes, "--fault did nothing: it acts from the first update on. Give a second template, --then or --move-image.")
 	}
 	return notes
 }

@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
-	"cfn-ecs-capacity/internal/simtest/lambda"
 	"cfn-ecs-capacity/internal/install/archive"
+	"cfn-ecs-capacity/internal/simtest/lambda"
 	"cfn-ecs-capacity/internal/tools/install"
 )
 

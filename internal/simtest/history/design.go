@@ -95,8 +95,8 @@ type design struct {
 
 	Surge, Batch, DrainMinutes int
 	OnTimeout, Standalone      string
-	// Tended and Consolidated are the steward's work.
-	Tended, Consolidated bool
+	// Tended, Consolidated and Renews are the steward's work.
+	Tended, Consolidated, Renews bool
 
 	// Service is "none", "declared" with its strategy, "moved" there by our type, moved through "codedeploy", or
 	// "roaming" over the whole cluster with a launch type.
@@ -129,6 +129,7 @@ func newDesign(team string, d dice) design {
 	}
 	n.Warm, n.Adopts = roll(&d, false, false, false, false, n.hasOurGroup()), roll(&d, false, n.Layout == native)
 	n.rollDemand(&d)
+	n.Renews = roll(&d, false, n.hasOurGroup())
 	switch n.Layout {
 	case guest:
 		n.Cluster, n.Service = shop, "none"

@@ -53,10 +53,14 @@ func (w *world) awaitTeams() {
 
 func (w *world) awaitRest() {
 	const limit, glance = 6 * time.Hour, 5 * time.Minute
+	least := glance
+	if w.renewing {
+		least = renewalDelay
+	}
 	for began := w.Loop.Now(); w.breach == nil; w.pass(glance) {
 		now, unfinished := w.Loop.Now(), w.unfinished("")
 		switch {
-		case unfinished == "" && len(w.activeFaults()) == 0 && now.Sub(w.lastWrite) >= quiet && now.Sub(began) >= glance:
+		case unfinished == "" && len(w.activeFaults()) == 0 && now.Sub(w.lastWrite) >= quiet && now.Sub(began) >= least:
 			w.stewardWrote = false
 			return
 		case now.Sub(began) < limit:
@@ -129,7 +133,7 @@ func (w *world) checkHosts(t *team) {
 			continue
 		}
 		stays := h.Lifecycle == "InService" || strings.HasPrefix(h.Lifecycle, "Warmed") && !strings.Contains(h.Lifecycle, "Terminat")
-		if n.hasOurGroup() && !n.Adopting && stays && (h.Image != n.Image || h.Type != n.Type) {
+		if n.hasOurGroup() && !n.Adopting && stays && (h.Image != n.Image && !t.published[n.Parameter()] || h.Type != n.Type) {
 			w.broken(AsDeclared, "%s of %s is %s, with %s on %s", h.InstanceID, h.Group, h.Lifecycle, h.Image, h.Type)
 		}
 	}

@@ -46,6 +46,8 @@ type team struct {
 	lostHosts bool
 	// untried says that a bad image or type has been deployed while no busy host could show it to be so.
 	untried bool
+	// published holds the image parameters that have moved.
+	published map[string]bool
 	// retained holds the groups that the template has told CloudFormation to keep.
 	retained []string
 }
@@ -132,6 +134,7 @@ func (w *world) deploy(t *team, n design, start func(string, stack.Input) *stack
 	if n.Retained {
 		t.retained = append(t.retained, n.Group())
 	}
+	w.publishImage(t, n)
 	over := w.foresee(t, &n)
 	t.visitorWaited = t.visitorWaited || w.visitorWaits(t)
 	idle := !slices.ContainsFunc(w.hostsOf(t), func(h compute.Host) bool { return h.Tasks > 0 })

@@ -24,7 +24,7 @@ type verb struct {
 }
 
 func verbs() []verb {
-	return slices.Concat(stackVerbs(), changes(), handEdits(), mishaps(), faultVerbs())
+	return slices.Concat(stackVerbs(), changes(), handEdits(), mishaps(), renewals(), faultVerbs())
 }
 
 func stackVerbs() []verb {

@@ -64,6 +64,8 @@ type world struct {
 	repeating, tearingDown bool
 	// stewardWrote says that the steward has written since the account was found at rest.
 	stewardWrote bool
+	// renewing says that the steward has been given hosts to replace.
+	renewing bool
 
 	tracing bool
 	breach  *Breach

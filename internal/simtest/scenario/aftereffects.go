@@ -44,7 +44,6 @@ func exposedSettingsAreRefused(t T, w *World) {
 
 	w.Begin()
 	w.refused(w.TryUpdate("shop", exposed().Set("Hosts", threeSubnets+", RollingUpdate: {Enabled: false}")), "subnets", "undrained")
-	w.refused(w.TryUpdate("shop", exposed().Set("Hosts", "MaxInstanceLifetime: 86400")), "MaxInstanceLifetime", "undrained")
 	spot := exposed().mixed("{InstanceType: m5.large}").Set("Hosts", "MixedInstancesPolicy: {InstancesDistribution: {OnDemandPercentageAboveBaseCapacity: 0}}")
 	w.refused(w.TryUpdate("shop", spot), "Spot", "undrained")
 	assert.Empty(t, w.Writes())

@@ -157,7 +157,6 @@ func TestAReplacementMustFitTheTasksThatComeWithIt(t *testing.T) {
 }
 
 func TestHostsAreJudgedByTheProtectionThatTheUpdateLeaves(t *testing.T) {
-	const lifetime = "MaxInstanceLifetime: 86400, "
 	refused := func(base Template, change string) func(T, *World) {
 		return func(_ T, w *World) {
 			w.Create("shop", base)
@@ -167,9 +166,8 @@ func TestHostsAreJudgedByTheProtectionThatTheUpdateLeaves(t *testing.T) {
 	}
 	drained := exposed().Set("Hosts", "CapacityProvider: {ManagedTerminationProtection: DISABLED}")
 	stories{
-		"a lifetime as protection goes":       refused(sized(2, eager("Web", 2)), lifetime+"NewInstancesProtectedFromScaleIn: false"),
-		"a lifetime as managed draining goes": refused(drained, lifetime+"CapacityProvider: {ManagedDraining: DISABLED}"),
-		"a zone as managed draining goes":     refused(drained, threeSubnets+", RollingUpdate: {Enabled: false}, CapacityProvider: {ManagedDraining: DISABLED}"),
+		"a zone as protection goes":       refused(sized(2, eager("Web", 2)), threeSubnets+", RollingUpdate: {Enabled: false}, NewInstancesProtectedFromScaleIn: false"),
+		"a zone as managed draining goes": refused(drained, threeSubnets+", RollingUpdate: {Enabled: false}, CapacityProvider: {ManagedDraining: DISABLED}"),
 	}.play(t, Scenario{})
 }
 

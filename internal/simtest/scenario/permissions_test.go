@@ -23,6 +23,8 @@ func TestEveryPermissionIsNeededByAScenario(t *testing.T) {
 	// Nor does it resolve a launch template's image from Parameter Store, which Auto Scaling does as the caller (registry
 	// schema of AWS::AutoScaling::AutoScalingGroup).
 	needed := map[string][]string{"CapacityProvider": {"iam:CreateServiceLinkedRole"}, "AutoScalingGroup": {"ssm:GetParameters"}}
+	// AWS does not say whether EC2 does the same for ResolveAlias.
+	needed["steward"] = []string{"ssm:GetParameters"}
 	for _, s := range All() {
 		if !s.Fits(false) {
 			continue

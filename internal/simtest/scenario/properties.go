@@ -39,7 +39,7 @@ func settings() map[string][2]value {
 		"DeletionProtection":               {{"Prevent-All-Deletion", "prevent-all-deletion"}, {"prevent-force-deletion", "prevent-force-deletion"}},
 		"HealthCheckGracePeriod":           {{"90", "90"}, {"0", "0"}},
 		"HealthCheckType":                  {{"elb", "ELB"}, {`"EBS,ELB"`, "EBS,ELB"}},
-		"MaxInstanceLifetime":              {{"604800", "604800"}, {"86400", "86400"}},
+		"MaxInstanceLifetime":              {{"604800", ""}, {"86400", ""}}, // It is the steward's, and stays off in Auto Scaling.
 		"NewInstancesProtectedFromScaleIn": {{"false", "false"}, {"true", "true"}},
 		"PlacementGroup":                   {{"near", "near"}, {"far", "far"}},
 		"ServiceLinkedRoleARN":             {{roleARN + "_one", roleARN + "_one"}, {roleARN + "_two", roleARN + "_two"}},
@@ -206,7 +206,7 @@ func (w *World) changeEverySettingByHand() {
 		AutoScalingGroupName: name, MaxSize: new(int32(3)), VPCZoneIdentifier: new("subnet-1"),
 		LaunchTemplate:    &astypes.LaunchTemplateSpecification{LaunchTemplateName: new("shop"), Version: new("$Latest")},
 		CapacityRebalance: new(true), DefaultCooldown: new(int32(7)), DefaultInstanceWarmup: new(int32(-1)), DeletionProtection: "none",
-		HealthCheckGracePeriod: new(int32(7)), HealthCheckType: new("EC2"), MaxInstanceLifetime: new(int32(0)),
+		HealthCheckGracePeriod: new(int32(7)), HealthCheckType: new("EC2"), MaxInstanceLifetime: new(int32(172800)),
 		NewInstancesProtectedFromScaleIn: new(false), PlacementGroup: new(""), ServiceLinkedRoleARN: new(roleARN),
 		TerminationPolicies:              []string{"Default"},
 		CapacityReservationSpecification: &astypes.CapacityReservationSpecification{CapacityReservationPreference: "default"},

@@ -110,6 +110,7 @@ func All() []Scenario {
 		scaleInScenarios(),
 		abandonedScenarios(),
 		consolidationScenarios(),
+		renewalScenarios(),
 	)
 }
 
