@@ -110,12 +110,17 @@ export interface CfnAutoScalingGroupProps {
   readonly scaleIn?: CfnAutoScalingGroup.ScaleInProperty | cdk.IResolvable;
 
   /**
+   * When and how fast the steward replaces hosts that have reached MaxInstanceLifetime, or whose image has moved.
+   */
+  readonly renewal?: CfnAutoScalingGroup.RenewalProperty | cdk.IResolvable;
+
+  /**
    * Whether new hosts start protected from scale-in. The default is true, or false when the group's own provider disables termination protection.
    */
   readonly newInstancesProtectedFromScaleIn?: boolean | cdk.IResolvable;
 
   /**
-   * Whether Auto Scaling replaces Spot instances that are at high risk of interruption.
+   * Whether Spot instances at high risk of interruption are replaced. The steward drains them, protected or not.
    */
   readonly capacityRebalance?: boolean | cdk.IResolvable;
 
@@ -165,7 +170,7 @@ export interface CfnAutoScalingGroupProps {
   readonly lifecycleHookSpecificationList?: CfnAutoScalingGroup.LifecycleHookSpecificationProperty[] | cdk.IResolvable;
 
   /**
-   * Seconds after which Auto Scaling replaces a host: at least 86400, or 0 for no limit.
+   * Seconds after which the steward drains and replaces a host, protected or not: at least 86400, or 0 for no limit.
    */
   readonly maxInstanceLifetime?: number;
 
@@ -298,10 +303,13 @@ export class CfnAutoScalingGroup extends cdk.CfnResource implements cdk.ITaggabl
   /** Work that the steward does between stack operations. */
   public scaleIn?: CfnAutoScalingGroup.ScaleInProperty | cdk.IResolvable;
 
+  /** When and how fast the steward replaces hosts that have reached MaxInstanceLifetime, or whose image has moved. */
+  public renewal?: CfnAutoScalingGroup.RenewalProperty | cdk.IResolvable;
+
   /** Whether new hosts start protected from scale-in. The default is true, or false when the group's own provider disables termination protection. */
   public newInstancesProtectedFromScaleIn?: boolean | cdk.IResolvable;
 
-  /** Whether Auto Scaling replaces Spot instances that are at high risk of interruption. */
+  /** Whether Spot instances at high risk of interruption are replaced. The steward drains them, protected or not. */
   public capacityRebalance?: boolean | cdk.IResolvable;
 
   /** Whether hosts use Capacity Reservations, and which. */
@@ -331,7 +339,7 @@ export class CfnAutoScalingGroup extends cdk.CfnResource implements cdk.ITaggabl
   /** Lifecycle hooks. Hooks that others add, such as the one for managed draining, are left alone. */
   public lifecycleHookSpecificationList?: CfnAutoScalingGroup.LifecycleHookSpecificationProperty[] | cdk.IResolvable;
 
-  /** Seconds after which Auto Scaling replaces a host: at least 86400, or 0 for no limit. */
+  /** Seconds after which the steward drains and replaces a host, protected or not: at least 86400, or 0 for no limit. */
   public maxInstanceLifetime?: number;
 
   /** Group metrics to send to CloudWatch. */
@@ -393,6 +401,7 @@ export class CfnAutoScalingGroup extends cdk.CfnResource implements cdk.ITaggabl
     this.readiness = props.readiness;
     this.rollingUpdate = props.rollingUpdate;
     this.scaleIn = props.scaleIn;
+    this.renewal = props.renewal;
     this.newInstancesProtectedFromScaleIn = props.newInstancesProtectedFromScaleIn;
     this.capacityRebalance = props.capacityRebalance;
     this.capacityReservationSpecification = props.capacityReservationSpecification;
@@ -441,6 +450,7 @@ export class CfnAutoScalingGroup extends cdk.CfnResource implements cdk.ITaggabl
       readiness: this.readiness,
       rollingUpdate: this.rollingUpdate,
       scaleIn: this.scaleIn,
+      renewal: this.renewal,
       newInstancesProtectedFromScaleIn: this.newInstancesProtectedFromScaleIn,
       capacityRebalance: this.capacityRebalance,
       capacityReservationSpecification: this.capacityReservationSpecification,
@@ -635,6 +645,23 @@ export namespace CfnAutoScalingGroup {
      * Drains and terminates a host whose CPU and memory are both reserved below this percentage, one host at a time and only when its tasks fit on the others. 0 is off.
      */
     readonly consolidateBelowPercent?: number;
+  }
+
+  export interface RenewalProperty {
+    /**
+     * Replaces the hosts when the launch template's ImageId is resolve:ssm:NAME and that parameter gets another image.
+     */
+    readonly onImageChange?: boolean | cdk.IResolvable;
+
+    /**
+     * The most hosts drained at once. When absent, a tenth of the group, and at least one.
+     */
+    readonly maxHostsAtOnce?: number;
+
+    /**
+     * When a batch may begin. When absent, at any time.
+     */
+    readonly window?: CfnAutoScalingGroup.RenewalWindowProperty | cdk.IResolvable;
   }
 
   export interface CapacityReservationSpecificationProperty {
@@ -868,6 +895,23 @@ export namespace CfnAutoScalingGroup {
      * The tag's value.
      */
     readonly value?: string;
+  }
+
+  export interface RenewalWindowProperty {
+    /**
+     * When the window opens, as a cron expression of five fields, such as 0 2 * * SAT.
+     */
+    readonly recurrence: string;
+
+    /**
+     * How long it stays open.
+     */
+    readonly durationMinutes: number;
+
+    /**
+     * The IANA time zone of Recurrence.
+     */
+    readonly timeZone?: string;
   }
 
   export interface CapacityReservationTargetProperty {
