@@ -28,6 +28,13 @@ Parameters:
     Description: >-
       The roles that hosts and lifecycle hooks may be given, and so that anyone who may create a stack can act with.
       Wildcards are allowed.
+  ImageParameterArns:
+    Type: CommaDelimitedList
+    Default: ""
+    AllowedPattern: '(arn:[^:]+:ssm:[^:]+:[^:]*:parameter/.+)?'
+    Description: >-
+      SSM parameters, besides AWS's public ones, that a launch template may name as its resolve:ssm: image. The roles may
+      read them. Wildcards are allowed.
   PermissionsBoundaryArn:
     Type: String
     Default: ""
@@ -58,6 +65,7 @@ Conditions:
   CreateLedger: !Equals [!Ref LedgerTable, CREATE]
   AnyCluster: !Equals [!Join [",", !Ref ClusterArns], "*"]
   NoListedGroups: !Equals [!Join [",", !Ref AutoScalingGroupArns], ""]
+  NoImageParameters: !Equals [!Join [",", !Ref ImageParameterArns], ""]
   NoBoundary: !Equals [!Ref PermissionsBoundaryArn, ""]
   WithDashboard: !Equals [!Ref CreateDashboard, "true"]
   NoAlarmTopic: !Equals [!Ref AlarmTopicArn, ""]
@@ -103,11 +111,15 @@ Resources:
               - dynamodb:PutItem
               - dynamodb:Query
             Resource: !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/ecs-capacity-ledger
-          - Sid: PublicImages
+          - Sid: Images
             Effect: Allow
             Action:
               - ssm:GetParameters
-            Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}::parameter/aws/service/*
+            Resource: !Split
+              - ","
+              - !Sub
+                - arn:${AWS::Partition}:ssm:${AWS::Region}::parameter/aws/service/*${Own}
+                - Own: !If [NoImageParameters, "", !Join ["", [",", !Join [",", !Ref ImageParameterArns]]]]
           - Sid: Read
             Effect: Allow
             Action:
@@ -354,6 +366,15 @@ Resources:
               - dynamodb:PutItem
               - dynamodb:Query
             Resource: !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/ecs-capacity-ledger
+          - Sid: Images
+            Effect: Allow
+            Action:
+              - ssm:GetParameters
+            Resource: !Split
+              - ","
+              - !Sub
+                - arn:${AWS::Partition}:ssm:${AWS::Region}::parameter/aws/service/*${Own}
+                - Own: !If [NoImageParameters, "", !Join ["", [",", !Join [",", !Ref ImageParameterArns]]]]
           - Sid: Read
             Effect: Allow
             Action:
@@ -364,6 +385,7 @@ Resources:
               - autoscaling:DescribeAutoScalingGroups
               - autoscaling:DescribeLifecycleHooks
               - autoscaling:DescribeNotificationConfigurations
+              - autoscaling:DescribeScalingActivities
               - autoscaling:DescribeScheduledActions
               - autoscaling:DescribeWarmPool
               - cloudformation:DescribeStacks
@@ -378,8 +400,10 @@ Resources:
               - codedeploy:GetDeploymentConfig
               - codedeploy:GetDeploymentGroup
               - codedeploy:ListDeployments
+              - ec2:DescribeImages
               - ec2:DescribeInstanceTypes
               - ec2:DescribeInstances
+              - ec2:DescribeLaunchTemplateVersions
               - ecs:DescribeCapacityProviders
               - ecs:DescribeClusters
               - ecs:DescribeContainerInstances
@@ -571,6 +595,25 @@ Resources:
             # Also when OFF, to call off a drain that was under way.
             Schedule: rate(1 minute)
             State: ENABLED
+
+  # EC2 tells of a Spot host at risk in no other way. The steward passes over instances that are not its own.
+  RebalanceRule:
+    Type: AWS::Events::Rule
+    Properties:
+      Description: Tells the steward of Spot hosts at risk.
+      EventPattern:
+        source: [aws.ec2]
+        detail-type: [EC2 Instance Rebalance Recommendation]
+      Targets:
+        - {Id: steward, Arn: !GetAtt StewardFunction.Arn}
+
+  RebalancePermission:
+    Type: AWS::Lambda::Permission
+    Properties:
+      Action: lambda:InvokeFunction
+      FunctionName: !Ref StewardFunction
+      Principal: events.amazonaws.com
+      SourceArn: !GetAtt RebalanceRule.Arn
 
   StewardRole:
     Type: AWS::IAM::Role

@@ -31,7 +31,11 @@ var scopes = []scope{
 	{"Ledger", regexp.MustCompile(`^dynamodb:`),
 		"Resource: !Sub arn:${AWS::Partition}:dynamodb:${AWS::Region}:${AWS::AccountId}:table/" + ledger.Table},
 	// Auto Scaling resolves a launch template's "resolve:ssm:" image as the caller. Other parameters may be secrets.
-	{"PublicImages", regexp.MustCompile(`^ssm:`), "Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}::parameter/aws/service/*"},
+	{"Images", regexp.MustCompile(`^ssm:`), `Resource: !Split
+  - ","
+  - !Sub
+    - arn:${AWS::Partition}:ssm:${AWS::Region}::parameter/aws/service/*${Own}
+    - Own: !If [NoImageParameters, "", !Join ["", [",", !Join [",", !Ref ImageParameterArns]]]]`},
 	// A group looks for its hosts, and a provider for its users, in every cluster.
 	{"Read", reads, `Resource: "*"`},
 	{"Clusters", regexp.MustCompile(`^ecs:(PutClusterCapacityProviders|DeregisterContainerInstance)$`), "Resource: !Ref ClusterArns"},
