@@ -38,11 +38,11 @@ func Dist(ctx context.Context, org archive.Org, version string, platforms []stri
 		return err
 	}
 	licenseFile := archive.File{Name: "LICENSE", Mode: 0o644, Data: license}
-	commands, err := d.addCommands(platforms, licenseFile)
+	others, err := d.addCommands(platforms, licenseFile)
 	if err != nil {
 		return err
 	}
-	others := append(commands, licenseFile, archive.File{Name: "buckets.yml", Mode: 0o644, Data: bucketsTemplate})
+	others = append(others, licenseFile, archive.File{Name: "buckets.yml", Mode: 0o644, Data: bucketsTemplate})
 	if err := errors.Join(d.addInstallation(ctx, org, version, others), d.addCDK()); err != nil {
 		return err
 	}

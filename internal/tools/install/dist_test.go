@@ -108,7 +108,7 @@ func isReproducible(dist folder) {
 	require.NoError(t, err)
 	traceless("the npm package", nil, npm.ModTime)
 	files := tar.NewReader(npm)
-	for header, err := files.Next(); err != io.EOF; header, err = files.Next() { //nolint:errorlint // Next returns it bare.
+	for header, err := files.Next(); err != io.EOF; header, err = files.Next() {
 		require.NoError(t, err)
 		data, err := io.ReadAll(files)
 		require.NoError(t, err)
