@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"go/build"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -139,6 +140,26 @@ func TestTheEmptyHandlerHasTheSameClients(t *testing.T) {
 	ours := clients("../../awsapi")
 	assert.NotEmpty(t, ours)
 	assert.Equal(t, ours, clients("../../tools/bench/empty"))
+}
+
+func TestTheManualHasAPlaceForEveryBlock(t *testing.T) {
+	var manual string
+	for _, path := range []string{"../../../README.md", "../../../docs/performance.md"} {
+		page, err := os.ReadFile(path)
+		require.NoError(t, err)
+		manual += string(page)
+	}
+	report := Report{Steward: Steward{Resources: 1234}}
+	refreshed, err := report.Refresh(manual)
+	require.NoError(t, err)
+	for _, b := range report.blocks() {
+		begin, end := b.markers()
+		assert.Equal(t, 1, strings.Count(refreshed, begin+"\n"+b.text+"\n"+end), b.name)
+	}
+	assert.Contains(t, refreshed, "## Floors")
+
+	_, err = report.Refresh(strings.Replace(manual, "END steward", "", 1))
+	assert.ErrorContains(t, err, "END steward")
 }
 
 func TestMissesAndFailuresAreReported(t *testing.T) {

@@ -48,7 +48,7 @@ func (w *world) capacity(name string, hosts int, image string) stack.Input {
 func (w *world) successor(name string, hosts int) stack.Input {
 	in := w.capacity(name, hosts, oldImage)
 	sizes := []string{"large", "xlarge", "2xlarge", "4xlarge", "8xlarge", "16xlarge"}
-	in.Parameters["InstanceType"] = "m5." + sizes[bits.Len32(uint32(ceilDiv(w.Hosts, w.room())-1))] //nolint:gosec // It is below largestHost.
+	in.Parameters["InstanceType"] = "m5." + sizes[bits.Len32(uint32(ceilDiv(w.Hosts, w.room())-1))]
 	return in
 }
 
@@ -61,7 +61,7 @@ func (w *world) createBlue() stack.Result {
 func (w *world) define(family string, cpu, memory int) {
 	call[ecs.RegisterTaskDefinitionOutput](w, &ecs.RegisterTaskDefinitionInput{
 		Family:               &family,
-		ContainerDefinitions: []types.ContainerDefinition{{Name: &family, Image: &family, Cpu: int32(cpu), Memory: new(int32(memory))}}, //nolint:gosec // They fit a host.
+		ContainerDefinitions: []types.ContainerDefinition{{Name: &family, Image: &family, Cpu: int32(cpu), Memory: new(int32(memory))}},
 	})
 }
 
@@ -83,7 +83,7 @@ func spread() []types.PlacementStrategy {
 // waiting counts towards an operation's time.
 func (w *world) addService(cluster, name, family, provider string, tasks int) {
 	in := &ecs.CreateServiceInput{
-		Cluster: &cluster, ServiceName: &name, TaskDefinition: &family, DesiredCount: new(int32(tasks)), //nolint:gosec // Size.check bounds it.
+		Cluster: &cluster, ServiceName: &name, TaskDefinition: &family, DesiredCount: new(int32(tasks)),
 		LaunchType: types.LaunchTypeEc2, PlacementStrategy: spread(), AvailabilityZoneRebalancing: types.AvailabilityZoneRebalancingDisabled,
 	}
 	if provider != "" {

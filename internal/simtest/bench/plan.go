@@ -16,6 +16,7 @@ const (
 	coldStartRounds = 200
 	// Cases of up to fewHosts run under several seeds.
 	fewHosts, seeds = 100, 3
+	fewServices     = 5
 	// stewarded is Auto Scaling's default quota of groups in a Region.
 	stewarded = 500
 )
@@ -40,19 +41,19 @@ func FullPlan() Plan {
 		return Size{Hosts: hosts, Services: services, Daemons: daemons, Standalone: standalone}.complete()
 	}
 	p := Plan{
-		Peers: Size{Hosts: 100, Services: 5}, Snapshot: Size{Hosts: 1000, Services: 5}, Stewarded: stewarded, AttachSeeds: seeds,
+		Peers: Size{Hosts: 100, Services: fewServices}, Snapshot: Size{Hosts: 1000, Services: fewServices}, Stewarded: stewarded, AttachSeeds: seeds,
 		// The real function keeps to the quota on the wall clock. More tasks would take it past ten minutes.
-		Memory: Size{Hosts: 4000, Services: 5, Daemons: daemons, Standalone: standalone / 10},
+		Memory: Size{Hosts: 4000, Services: fewServices, Daemons: daemons, Standalone: standalone / 10},
 	}
-	for _, size := range []Size{{Hosts: 10, Services: 5}, {Hosts: 100, Services: 5}, {Hosts: 1000, Services: 5}} {
-		p.add(size, create, roll, replace, remove)
+	for _, hosts := range []int{10, 100, 1000} {
+		p.add(Size{Hosts: hosts, Services: fewServices}, create, roll, replace, remove)
 	}
 	p.add(Size{Hosts: 100, Services: 200}, roll, replace, remove)
 	p.add(Size{Hosts: 1000, Services: 100, Pools: clusterProviders}, roll, remove)
-	p.add(busy(2500, 5).tenth(), roll)
-	p.add(busy(4000, 5).tenth(), replace, remove)
+	p.add(busy(2500, fewServices).tenth(), roll)
+	p.add(busy(4000, fewServices).tenth(), replace, remove)
 	p.add(Size{Hosts: clusterHosts, Daemons: daemons}, create)
-	for _, services := range []int{5, limit.ClusterServices.Most - daemons} {
+	for _, services := range []int{fewServices, limit.ClusterServices.Most - daemons} {
 		p.add(busy(2500, services), roll)
 		p.add(busy(clusterHosts, services), roll)
 		p.add(busy(4000, services), replace, remove)

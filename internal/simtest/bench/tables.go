@@ -17,7 +17,7 @@ type block struct{ name, text string }
 func (r Report) blocks() []block {
 	return []block{
 		{"targets", r.targetTable()}, {"times", r.timeTable()}, {"costs", r.costTable()}, {"quota", r.quotaTable()},
-		{"peers", r.Peers.String()}, {"steward", r.stewardTable()}, {"snapshot", r.Snapshot.String() + "\n"},
+		{"peers", r.Peers.String()}, {"steward", r.stewardTable()}, {"snapshot", r.Snapshot.String() + "\n"}, {"headline", r.headline()},
 	}
 }
 
@@ -29,18 +29,35 @@ func (r Report) String() string {
 	return strings.Join(parts, "\n")
 }
 
-// Refresh replaces what lies between the markers of each block in a page, and keeps the prose around them.
+func (b block) markers() (begin, end string) {
+	return "<!-- BEGIN " + b.name + ": written by make bench -->\n", "<!-- END " + b.name + " -->\n"
+}
+
+// Refresh replaces what lies between the markers of each block that a page has, and keeps the prose around them.
 func (r Report) Refresh(page string) (string, error) {
 	for _, b := range r.blocks() {
-		begin, end := "<!-- BEGIN "+b.name+": written by make bench -->\n", "<!-- END "+b.name+" -->\n"
-		before, rest, _ := strings.Cut(page, begin)
-		_, after, found := strings.Cut(rest, end)
-		if !found {
-			return "", fmt.Errorf("the page lacks the lines %q and %q", begin, end)
+		begin, end := b.markers()
+		before, rest, begins := strings.Cut(page, begin)
+		if _, after, ends := strings.Cut(rest, end); ends {
+			page = before + begin + "\n" + b.text + "\n" + end + after
+		} else if begins {
+			return "", fmt.Errorf("the page lacks the line %q", end)
 		}
-		page = before + begin + "\n" + b.text + "\n" + end + after
 	}
 	return page, nil
+}
+
+// headline is for the README.
+func (r Report) headline() string {
+	minutes := func(hosts int) string {
+		rolls := only(r.Runs, func(m Measurement) bool { return m.Operation == roll && m.Hosts == hosts && m.Services == fewServices })
+		return whole(slowest(rolls, false).Took / 60)
+	}
+	overhead, _ := worst(r.Runs, Measurement.overhead)
+	share, _ := r.quotaShare()
+	return fmt.Sprintf("A roll of 100 hosts takes %s minutes with its canary, and of 2,500 hosts %s. In clusters of up to %s hosts, the\n"+
+		"slowest operation takes %.1f times its floor, and none uses more than %.0f %% of an ECS rate limit. The function needs %.0f MB.\n",
+		minutes(100), minutes(2500), number(r.maxHosts()), overhead, 100*share, r.Memory.PeakRSS)
 }
 
 func (r Report) targetTable() string {

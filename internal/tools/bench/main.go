@@ -18,9 +18,10 @@ import (
 
 type options struct {
 	bench.Case
-	resources                  int
-	profile                    bool
-	function, empty, out, page string
+	resources            int
+	profile              bool
+	function, empty, out string
+	pages                []string
 }
 
 func main() {
@@ -48,7 +49,7 @@ func run(ctx context.Context) error {
 	pflag.StringVar(&o.function, "function", "", "the registry's bootstrap, for memory and cold start")
 	pflag.StringVar(&o.empty, "empty", "", "the empty handler that the cold start is compared with")
 	pflag.StringVar(&o.out, "out", filepath.Join("_build", "bench.json"), "the file that a whole run writes")
-	pflag.StringVar(&o.page, "page", "", "the page whose tables a whole run rewrites, if nothing fails")
+	pflag.StringSliceVar(&o.pages, "pages", nil, "the pages whose figures a whole run rewrites, if nothing fails")
 	cpuProfile := pflag.String("cpuprofile", "", "write a profile for go tool pprof to this file")
 	pflag.CommandLine.SortFlags = false
 	pflag.Parse()
@@ -128,10 +129,13 @@ func (o options) runAll(ctx context.Context) error {
 	plan.Measured = func(m bench.Measurement) { fmt.Fprintf(os.Stderr, "%6.0f s  %s\n", m.Took, m.Case) }
 	report, err := plan.Run(ctx)
 	fmt.Print(report)
-	if err = errors.Join(err, write(o.out, report)); err != nil || o.page == "" {
+	if err = errors.Join(err, write(o.out, report)); err != nil {
 		return err
 	}
-	return refresh(o.page, report)
+	for _, page := range o.pages {
+		err = errors.Join(err, refresh(page, report))
+	}
+	return err
 }
 
 func write(path string, report bench.Report) error {
