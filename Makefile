@@ -119,10 +119,10 @@ faults: ## Run the scenarios under faults, and random histories; ARGS='-runs 0' 
 defects: ## Show that the fault runs catch deliberate defects
 	@go run ./internal/tools/faults -defects all
 
-bench: ## Measure time, API calls, memory and cold start; writes _build/bench.json and the tables of docs/performance.md; ARGS=--help
+bench: ## Measure time, API calls, memory and cold start; writes _build/bench.json and the figures of the manual; ARGS=--help
 	go build $(LINK) -o _build/bench/registry ./cmd/registry
 	go build $(LINK) -o _build/bench/empty ./internal/tools/bench/empty
-	@go run ./internal/tools/bench --function _build/bench/registry --empty _build/bench/empty --page docs/performance.md $(ARGS)
+	@go run ./internal/tools/bench --function _build/bench/registry --empty _build/bench/empty --pages docs/performance.md,README.md $(ARGS)
 
 dist: build $(PYTHON_TOOLS) cdk-packages ## Package everything into dist/: the release archive, and ecscap for PLATFORMS
 	for platform in $(filter-out $(shell go env GOHOSTOS)/$(shell go env GOHOSTARCH),$(PLATFORMS)); do \
