@@ -1,6 +1,8 @@
 package scenario
 
 import (
+	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -126,4 +128,57 @@ func TestANewDefinitionThatCrashesKeepsTheOldCapacity(t *testing.T) {
 		w.Update("shop", next.withImage("ami-3"))
 		w.Until("the steward has finished the delete", 9*time.Hour, func() bool { return len(w.Compute.Groups()) == 1 && !w.hasProvider("blue") })
 	})
+}
+
+// Nothing checks beforehand that tasks fit on a group of AWS's type.
+func TestATrialFailsWhenNoTaskFindsAHost(t *testing.T) {
+	play(t, Allowance{}, func(_ T, w *World) {
+		large := func(name string) Template { return withWeb(overNativeGroup, name).Set("WebTask", "Memory: 3000") }
+		w.Create("shop", large("blue"))
+		tasks := w.taskARNs("web")
+
+		w.Begin()
+		w.Fails(w.TryUpdate("shop", large("green").withType("t3.small")), stack.UpdateRollbackComplete, "service web was tried on green", "found a host")
+		w.assertUntouched("web", tasks)
+	})
+}
+
+func TestAServiceUnderCodeDeployGetsNoTrialAndIsMovedBack(t *testing.T) {
+	like := Scenario{Traits: Steward, Allow: Allowance{Harm: []verdict.Kind{verdict.Short, verdict.Leaked}, Drift: []string{"app/Deployed"}}}
+	playLike(t, like, func(t T, w *World) {
+		w.crashOn("ami-2")
+		w.Create("shop", defaultCapacity(ownProvider, "blue"))
+		w.Create("app", service("Deployed", 4).underCodeDeploy("Deployed"))
+		w.runCodeDeploy("deployed", "blue")
+
+		w.Begin()
+		require.NotEmpty(t, w.TryUpdate("shop", defaultCapacity(ownProvider, "green").withImage("ami-2")).Leaked)
+		w.Pass(15 * time.Minute)
+		assert.Equal(t, map[string]int{"blue": 4}, w.tasksByGroup("deployed"))
+
+		w.Update("shop", defaultCapacity(ownProvider, "green").withImage("ami-3"))
+		w.Until("the steward has finished the delete", 9*time.Hour, func() bool { return len(w.Compute.Groups()) == 1 })
+	})
+}
+
+func TestATrialTakesNoLongerForMoreServices(t *testing.T) {
+	among := func(services int) func(T, *World) {
+		return func(t T, w *World) {
+			w.Create("shop", defaultCapacity(ownProvider, "blue"))
+			var app Template
+			for i := range services {
+				id := fmt.Sprint("S", i)
+				app = app.With(service(id, 1).Set(id+"Task", "Cpu: null, Memory: 64"))
+			}
+			w.Create("app", app)
+
+			w.Begin()
+			result := w.Update("shop", defaultCapacity(ownProvider, "green"))
+			first := slices.IndexFunc(result.Events, func(e stack.Event) bool { return mentions(e.Reason, "trying a service") })
+			last := slices.IndexFunc(result.Events, func(e stack.Event) bool { return e.LogicalID == "Hosts" && e.Status == stack.UpdateComplete })
+			assert.Less(t, result.Events[last].At.Sub(result.Events[first].At), 150*time.Second)
+			assert.Equal(t, services, w.Compute.Stats().Deployments)
+		}
+	}
+	stories{"1": among(1), "60": among(60)}.play(t, Scenario{})
 }

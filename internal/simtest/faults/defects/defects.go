@@ -102,6 +102,13 @@ func All() []Defect {
 			Args: "-scenario ^crashing-image-costs -fault throttle -entry registry -at SuspendProcesses", Symptom: "no longer true that only the canary drains",
 		},
 		{
+			Name: "unprotected-trial", What: "a replacement tries a service without protecting its old tasks",
+			File: "internal/fleet/canary/protection.go",
+			Old:  "return t.setProtection(ctx, none, true)",
+			New:  "return step.Done, nil",
+			Args: "-scenario ^crashing-replacement-costs-a.*own -fault throttle -entry registry -at UpdateService", Symptom: "harm: short: small",
+		},
+		{
 			Name: "replacement-starts-small", What: "a replacement starts at its declared size, whatever its predecessor has",
 			File: "handlers/autoscalinggroup/create.go",
 			Old:  "size = max(size, min(before.Size, h.Model.MaxSize))",
