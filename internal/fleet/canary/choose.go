@@ -30,9 +30,9 @@ type search struct {
 	Trial
 	old, fresh *capacity
 	hosts      []*fleet.Host
-	evacuation *evacuation.Evacuation
-	// evacuated says that the predecessor's delete will move any service that the stack leaves on it.
-	evacuated bool
+	// evacuation puts the replacement in the predecessor's place, as a template does. cleanup is what the predecessor's delete
+	// will do with a service that is left on it, and nil if there will be no such delete.
+	evacuation, cleanup *evacuation.Evacuation
 	// otherPlatform says that the new hosts have another architecture or operating system.
 	otherPlatform bool
 }
@@ -83,12 +83,13 @@ func (t Trial) newSearch(ctx context.Context) (*search, error) {
 	if err != nil {
 		return nil, err
 	}
-	settings := predecessor.Evacuation
-	if s.evacuated = deleted && settings.Mode() != evacuation.Fail; !s.evacuated {
-		settings = nil // The template puts the replacement in the predecessor's place.
-	}
-	if s.evacuation, err = t.Between(ctx, predecessor.Provider, t.Provider, settings); err != nil || s.evacuation == nil {
+	if s.evacuation, err = t.Between(ctx, predecessor.Provider, t.Provider, nil); err != nil || s.evacuation == nil {
 		return nil, err
+	}
+	if deleted {
+		if s.cleanup, err = t.Between(ctx, predecessor.Provider, t.Provider, predecessor.Evacuation); err != nil {
+			return nil, err
+		}
 	}
 	newHosts, err := fleet.Busiest(ctx, t.API, t.Cluster, s.fresh.group)
 	s.otherPlatform = len(newHosts) == 0 || newHosts[0].Platform() != s.hosts[0].Platform()
@@ -159,23 +160,38 @@ func (s *search) movesAsItIs(ctx context.Context, candidate *service.Service) (b
 	at := slices.IndexFunc(neighbours, func(n resource.Neighbour) bool {
 		return aws.ToString(n.PhysicalResourceId) == aws.ToString(candidate.ServiceArn)
 	})
-	switch {
-	case err != nil || at < 0:
-		return s.evacuated, err
-	case neighbours[at].Owner.StackID != s.Owner.StackID:
-		// A stack that is updated after this one may bring a task definition for the new platform.
-		return s.evacuated && !s.otherPlatform, nil
-	case s.evacuated:
-		return true, nil
+	if err != nil {
+		return false, err
+	}
+	beside := at >= 0 && neighbours[at].Owner.StackID == s.Owner.StackID
+	if at >= 0 && !beside && s.otherPlatform {
+		return false, nil // A stack that is updated after this one may bring a task definition for the new platform.
+	}
+	if moves, err := s.cleanupAgrees(ctx, candidate); err != nil || moves || !beside {
+		return moves, err
 	}
 	template, err := s.StackTemplate(ctx)
 	return template[neighbours[at].Owner.LogicalID].Mentions(s.Owner.LogicalID), err
 }
 
+// cleanupAgrees reports whether the predecessor's delete would give the service the trial's strategy. It then ends with that
+// one, whether its template moves it or not.
+func (s *search) cleanupAgrees(ctx context.Context, candidate *service.Service) (bool, error) {
+	if s.cleanup == nil {
+		return false, nil
+	}
+	later, err := s.cleanup.MoveOf(ctx, candidate, nil)
+	if err != nil || later == nil {
+		return false, err
+	}
+	now, err := s.evacuation.MoveOf(ctx, candidate, nil)
+	return now != nil && now.Target.Equal(later.Target), err
+}
+
 // examine returns the service's move, or nil if it cannot move, its tasks fail where they are, or it protects them itself.
 func (s *search) examine(ctx context.Context, candidate *service.Service) (*move.Move, error) {
 	planned, err := s.evacuation.MoveOf(ctx, candidate, nil)
-	if err != nil || planned == nil || !planned.Target.Names(s.Provider) {
+	if err != nil || planned == nil {
 		return nil, err
 	}
 	stopped, err := candidate.SomeTasks(ctx, s.API, types.DesiredStatusStopped)

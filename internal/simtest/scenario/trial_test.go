@@ -110,6 +110,23 @@ func TestWhatGetsNoTrial(t *testing.T) {
 	}.play(t, Scenario{})
 }
 
+// The cleanup would send it to the cluster's default, and its strategy resource sends it to the replacement.
+func TestATrialSendsAServiceNowhereThatItsTemplateDoesNot(t *testing.T) {
+	play(t, Allowance{}, func(t T, w *World) {
+		team := func(name string) Template {
+			return ownProvider.entry(ownProvider.capacity(name, 2), "DefaultStrategy: {Weight: 1}, Evacuation: {Services: MOVE_TO_CLUSTER_DEFAULT}").
+				With(ec2Service("Web", 4).Attribute("Web", "DependsOn: Hosts"), strategy(nameOf("Hosts")).Attribute("Strategy", "DependsOn: Web"))
+		}
+		w.Create("platform", join(cluster(), pool("Steady", 1)).Set("Steady", "DefaultStrategy: {Weight: 1}"))
+		w.Create("team", team("blue"))
+
+		w.Begin()
+		w.Always("the service keeps off the other provider", func() bool { return w.tasksByProvider("web")["steady"] == 0 })
+		w.Update("team", team("green"))
+		assert.Equal(t, 1, w.Compute.Stats().Deployments)
+	})
+}
+
 // The old hosts never ran the new definition, so the service stays where its template has put it.
 func TestANewDefinitionThatCrashesKeepsTheOldCapacity(t *testing.T) {
 	playLike(t, Scenario{Traits: Steward, Allow: harming(verdict.Short, verdict.Leaked)}, func(t T, w *World) {
