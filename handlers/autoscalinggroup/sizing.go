@@ -114,6 +114,8 @@ type evenCursor struct {
 	// Size is how many hosts the group has once the emptier zones have been filled.
 	Size  int32             `json:"size,omitempty"`
 	Ready fleet.ReadyCursor `json:"ready,omitzero"`
+	// Emptying says that the warm pool is being emptied first.
+	Emptying bool `json:"emptying,omitempty"`
 	// Joined says that the new hosts are ready.
 	Joined bool `json:"joined,omitempty"`
 }
@@ -132,6 +134,9 @@ func (h *handler) evenZones(ctx context.Context, g *group.Live) (step.Result, er
 		launches, err := h.gate.LaunchesToEven(ctx, g, h.Memo.Sizing.Hosts())
 		if err != nil || launches == 0 {
 			return step.Done, err
+		}
+		if result, err := h.bypassWarmPool(ctx, g, cursor); err != nil || result.Waiting() {
+			return result, err
 		}
 		cursor.Size = group.Count(g.Serving()) + launches
 	}

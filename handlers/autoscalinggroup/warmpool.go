@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+
 	"cfn-ecs-capacity/internal/awsapi/group"
 	"cfn-ecs-capacity/internal/engine/step"
 )
@@ -28,14 +30,41 @@ func (h *handler) emptyWarmPool(ctx context.Context, g *group.Live) (step.Result
 	case len(outdated) == 0:
 		h.Memo.Drain.Forget()
 		return step.Done, nil
-	case !h.gate.PoolEmptied(g):
-		drain := h.drain(0)
-		drain.Waived = h.rollsBack()
-		if result, err := drain.EmptyWarmPool(ctx, g, warm); err != nil || result.Waiting() {
-			return result, err
-		}
+	}
+	if result, err := h.holdPoolEmpty(ctx, g, warm); err != nil || result.Waiting() {
+		return result, err
 	}
 	return step.Wait("%d outdated in the warm pool, such as %s", len(outdated), *outdated[0].InstanceId), nil
+}
+
+func (h *handler) holdPoolEmpty(ctx context.Context, g *group.Live, warm []types.Instance) (step.Result, error) {
+	if h.gate.PoolEmptied(g) {
+		return step.Done, nil
+	}
+	drain := h.drain(0)
+	drain.Waived = h.rollsBack()
+	return drain.EmptyWarmPool(ctx, g, warm)
+}
+
+// bypassWarmPool empties the pool before hosts are added to even out the zones. Auto Scaling would take its instances first,
+// whichever zone they are in.
+func (h *handler) bypassWarmPool(ctx context.Context, g *group.Live, cursor *evenCursor) (step.Result, error) {
+	warm, err := g.Warm(ctx, h.API)
+	switch {
+	case err != nil || len(warm) == 0 && !cursor.Emptying:
+		return step.Done, err
+	case len(warm) == 0:
+		h.Memo.Drain.Forget()
+		h.Restart(h.Model.Readiness.Timeout())
+		return step.Done, nil
+	case h.rollsBack() && h.Expired():
+		return h.reactivate(ctx)
+	}
+	cursor.Emptying = true
+	if result, err := h.holdPoolEmpty(ctx, g, warm); err != nil || result.Waiting() {
+		return result, err
+	}
+	return step.Wait("%d left in the warm pool, which could fill the wrong zone", len(warm)), nil
 }
 
 // removeWarmPool deletes the pool, which terminates its instances.

@@ -46,6 +46,7 @@ func TestHistoriesThatOnceBrokeARule(t *testing.T) {
 			"27m14s:interrupt:ant:18365215731176 7m32s:roll:ant:290385367158169 9s:retype:ant:929847757387969",
 		"a rollback keeps the host that a waiting task has taken": "seed=231 0s:create:ant:30096069257324 " +
 			"4m51s:hand-service:ant:1050821056643968 10m14s:retype:ant:960458414961024",
+		"the warm pool does not fill the wrong zone": "seed=19 0s:create:ant:841629480845875 1m18s:retype:ant:333059105842928",
 	} {
 		t.Run(name, func(t *testing.T) {
 			h, err := Parse(text)
