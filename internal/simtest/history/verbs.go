@@ -60,6 +60,7 @@ func changes() []verb {
 			n.Generation = roll(d, n.Generation%2+1, n.Revision+2)
 			roll(d, keep, keep, keep, retype, resize)(n, d)
 		}),
+		change("replace-badly", 1, func(n *design, _ *dice) { n.Generation, n.Image = n.Revision+2, imageCrashes }),
 		change("rename", 2, func(n *design, _ *dice) { n.Alias = 1 - n.Alias }),
 		change("relocate", 1, func(n *design, d *dice) {
 			if n.Service == "none" && n.Layout != guest {

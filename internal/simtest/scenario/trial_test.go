@@ -112,7 +112,7 @@ func TestWhatGetsNoTrial(t *testing.T) {
 
 // The cleanup would send it to the cluster's default, and its strategy resource sends it to the replacement.
 func TestATrialSendsAServiceNowhereThatItsTemplateDoesNot(t *testing.T) {
-	play(t, Allowance{}, func(t T, w *World) {
+	play(t, Allowance{Drift: []string{"team/Web"}}, func(t T, w *World) {
 		team := func(name string) Template {
 			return ownProvider.entry(ownProvider.capacity(name, 2), "DefaultStrategy: {Weight: 1}, Evacuation: {Services: MOVE_TO_CLUSTER_DEFAULT}").
 				With(ec2Service("Web", 4).Attribute("Web", "DependsOn: Hosts"), strategy(nameOf("Hosts")).Attribute("Strategy", "DependsOn: Web"))
