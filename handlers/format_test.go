@@ -18,7 +18,7 @@ import (
 func (a *account) rewriteInLaterFormat(partition string) {
 	for _, item := range a.Dynamo.Items(ledger.Table) {
 		if record := stored.ItemOf(item); record.Partition == partition {
-			record.Format = "2"
+			record.Format = "3"
 			require.NoError(a, record.Put(a.Gateway))
 		}
 	}
@@ -34,7 +34,7 @@ func TestARecordOfALaterFormatStopsOnlyItsOwnResource(t *testing.T) {
 	assert.ElementsMatch(t, []map[string]any{association().properties(), fargate.properties()},
 		a.start("app", resource.List, association()).succeeds().last.Models)
 	a.remove("app", fargate).succeeds()
-	a.remove("theirs", association()).fails(fault.Internal, "has format version 2")
+	a.remove("theirs", association()).fails(fault.Internal, "has format version 3")
 	assert.Equal(t, []string{"blue"}, a.Compute.Providers("shop"))
 }
 

@@ -178,12 +178,12 @@ func TestAnOperationOfALaterVersionIsRefusedAndLeftAlone(t *testing.T) {
 
 	for _, item := range a.Dynamo.Items(ledger.Table) {
 		if record := stored.ItemOf(item); record.Partition == resource.Partition(group().kind) {
-			record.Format = "2"
+			record.Format = "3"
 			require.NoError(t, record.Put(a.Gateway))
 		}
 	}
 	for _, next := range []*operation{op, a.read(group()), a.remove("app", group())} {
-		next.fails(fault.Internal, "has format version 2")
+		next.fails(fault.Internal, "has format version 3")
 	}
 	assert.Empty(t, a.Gateway.ProductWrites())
 }
@@ -193,11 +193,11 @@ func TestAnUnreadablePredecessorIsNotTakenForNone(t *testing.T) {
 	a.create("app", association()).succeeds()
 	for _, item := range a.Dynamo.Items(ledger.Table) {
 		if record := stored.ItemOf(item); record.Partition == resource.Partition(association().kind) {
-			record.Format = "2"
+			record.Format = "3"
 			require.NoError(t, record.Put(a.Gateway))
 		}
 	}
 
-	a.create("app", association().with("CapacityProvider: FARGATE")).fails(fault.Internal, "has format version 2")
+	a.create("app", association().with("CapacityProvider: FARGATE")).fails(fault.Internal, "has format version 3")
 	assert.NotContains(t, a.Compute.Providers("shop"), "FARGATE")
 }

@@ -3,9 +3,7 @@
 package ledger
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"time"
 
@@ -45,6 +43,8 @@ type Item[T any] struct {
 
 	// later is the stored JSON of an item of another format.
 	later string
+	// large says that the stored item may have parts.
+	large bool
 }
 
 // Get reads one item.
@@ -53,7 +53,10 @@ func Get[T any](ctx context.Context, api *awsapi.Clients, key Key) (*Item[T], er
 	if err != nil {
 		return nil, err
 	}
-	item := decode[T](key, stored, api.Clock.Now())
+	item, err := decode[T](ctx, api, key, stored)
+	if err != nil {
+		return nil, err
+	}
 	return item, item.Err
 }
 
@@ -69,24 +72,37 @@ func fetch(ctx context.Context, api *awsapi.Clients, key Key) (attributes, error
 
 // Put stores the item if nobody has changed it since it was read, and returns ErrConflict otherwise.
 func Put[T any](ctx context.Context, api *awsapi.Clients, item *Item[T]) error {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(item.Value); err != nil {
+	data, err := marshal(item.Value)
+	if err != nil {
 		return err
 	}
 	// Revisions follow the clock so that an item which is removed and made again never repeats one.
 	revision := max(item.Revision+1, api.Clock.Now().UnixMicro())
-	stored := encode(item.Key, revision, item.Expires, string(bytes.TrimSpace(data.Bytes())))
+	stored := encode(item.Key, revision, item.Expires, string(data))
+	var parts []attributes
+	if len(data) > pieceSize {
+		if parts, err = pack(item.Key, stored); err == nil {
+			err = putParts(ctx, api, parts)
+		}
+		if err != nil {
+			return err
+		}
+	}
 	condition, values := unchangedSince(item.Revision)
-	err := write(ctx, api, item.Key, stored, func() error {
+	err = write(ctx, api, item.Key, stored, func() error {
 		_, err := api.DynamoDB().PutItem(ctx, &dynamodb.PutItemInput{
 			TableName: aws.String(Table), Item: stored, ConditionExpression: condition, ExpressionAttributeValues: values,
 		})
 		return err
 	})
-	if err == nil {
-		item.Revision, item.Found = revision, true
+	switch {
+	case err == nil:
+		if item.large || stored.large() {
+			sweep(ctx, api, item.Key, before(revision))
+		}
+		item.Revision, item.Found, item.large = revision, true, stored.large()
+	case errors.Is(err, ErrConflict) && len(parts) > 0:
+		discard(ctx, api, item.Key, stored)
 	}
 	return err
 }
@@ -104,7 +120,10 @@ func Delete[T any](ctx context.Context, api *awsapi.Clients, item *Item[T]) erro
 		return err
 	})
 	if err == nil {
-		item.Revision, item.Found = 0, false
+		if item.large {
+			sweep(ctx, api, item.Key, before(item.Revision+1))
+		}
+		item.Revision, item.Found, item.large = 0, false, false
 	}
 	return err
 }

@@ -128,9 +128,9 @@ func TestPagesCoverAPartitionOnceAndInOrder(t *testing.T) {
 
 func TestAllReadsPastDynamoDBsMegabyte(t *testing.T) {
 	eachStore(t, func(s store) {
-		const count = 14
+		const count = 20
 		for i := range count {
-			s.put(fmt.Sprint(i), fmt.Sprintf("%090000d", i), 0)
+			s.put(fmt.Sprint(i), fmt.Sprintf("%060000d", i), 0)
 		}
 		_, next, err := ledger.Query[note](s.Context(), s.api, ledger.Page{Partition: "notes"})
 		require.NoError(s, err)
@@ -174,7 +174,7 @@ func TestAMissingTableNamesTheCommandThatMakesIt(t *testing.T) {
 
 func TestAnUnreadableItemIsRefusedAndNeverOverwritten(t *testing.T) {
 	cases := []struct{ name, format, data, want string }{
-		{"later", "2", `{"text":"x"}`, "has format version 2 and this program reads version 1"},
+		{"later", "3", `{"text":"x"}`, "has format version 3 and this program reads up to version 2"},
 		{"unversioned", "", `{"text":"x"}`, "has format version 0"},
 		{"fractional", "1.5", `{"text":"x"}`, "has format version"},
 		{"truncated", "1", `{"text":"x`, "is damaged"},
@@ -197,23 +197,23 @@ func TestAnUnreadableItemIsRefusedAndNeverOverwritten(t *testing.T) {
 
 func TestAnUnreadableItemDoesNotHideItsNeighbours(t *testing.T) {
 	eachStore(t, func(s store) {
-		s.putRaw("a", "2", "{}")
+		s.putRaw("a", "3", "{}")
 		s.put("b", "sound", 0)
 
 		items, err := ledger.Browse[note](s.Context(), s.api, "notes")
 		require.NoError(s, err)
 		require.Len(s, items, 2)
-		assert.ErrorContains(s, items[0].Err, "format version 2")
+		assert.ErrorContains(s, items[0].Err, "format version 3")
 		assert.Equal(s, s.get("b"), items[1])
 
 		_, err = ledger.All[note](s.Context(), s.api, "notes")
-		assert.ErrorContains(s, err, "notes a has format version 2")
+		assert.ErrorContains(s, err, "notes a has format version 3")
 	})
 }
 
 func TestAnExpiredItemOfAnyFormatIsAbsent(t *testing.T) {
 	eachStore(t, func(s store) {
-		s.putRaw("a", "2", "{}", s.api.Clock.Now().Add(time.Hour))
+		s.putRaw("a", "3", "{}", s.api.Clock.Now().Add(time.Hour))
 		s.pass(time.Hour)
 
 		items, err := ledger.All[note](s.Context(), s.api, "notes")

@@ -21,6 +21,21 @@ type Page struct {
 
 // Query returns one page of unexpired items, and the cursor of the next page if there may be one.
 func Query[T any](ctx context.Context, api *awsapi.Clients, page Page) ([]*Item[T], string, error) {
+	found, next, err := query(ctx, api, page)
+	var items []*Item[T]
+	for _, stored := range found {
+		item, err := decode[T](ctx, api, Key{page.Partition, stored.text("sk")}, stored)
+		if err != nil {
+			return nil, "", err
+		}
+		if item.Found || item.Err != nil {
+			items = append(items, item)
+		}
+	}
+	return items, next, err
+}
+
+func query(ctx context.Context, api *awsapi.Clients, page Page) ([]attributes, string, error) {
 	in := &dynamodb.QueryInput{
 		TableName: aws.String(Table), ConsistentRead: aws.Bool(true),
 		KeyConditionExpression:    aws.String("pk = :pk"),
@@ -36,12 +51,9 @@ func Query[T any](ctx context.Context, api *awsapi.Clients, page Page) ([]*Item[
 	if err != nil {
 		return nil, "", translate(err)
 	}
-	var items []*Item[T]
-	for _, stored := range out.Items {
-		item := decode[T](Key{page.Partition, attributes(stored).text("sk")}, stored, api.Clock.Now())
-		if item.Found || item.Err != nil {
-			items = append(items, item)
-		}
+	items := make([]attributes, len(out.Items))
+	for i, stored := range out.Items {
+		items[i] = stored
 	}
 	return items, attributes(out.LastEvaluatedKey).text("sk"), nil
 }
