@@ -3,6 +3,7 @@ package clock
 
 import (
 	"context"
+	"sync"
 	"time"
 )
 
@@ -13,6 +14,8 @@ type Clock interface {
 	Sleep(ctx context.Context, d time.Duration) error
 	// WithDeadline returns a context that ends when this clock reaches t.
 	WithDeadline(ctx context.Context, t time.Time) (context.Context, context.CancelFunc)
+	// Together calls fn with each number below n, all at once, and returns when they all have.
+	Together(n int, fn func(i int))
 }
 
 // Wall is the machine's clock.
@@ -36,4 +39,22 @@ func (Wall) Sleep(ctx context.Context, d time.Duration) error {
 // WithDeadline implements Clock.
 func (Wall) WithDeadline(ctx context.Context, t time.Time) (context.Context, context.CancelFunc) {
 	return context.WithDeadline(ctx, t)
+}
+
+// Together implements Clock. It passes a panic on to its caller, who may recover.
+func (Wall) Together(n int, fn func(i int)) {
+	var all sync.WaitGroup
+	panics := make([]any, n)
+	for i := range n {
+		all.Go(func() {
+			defer func() { panics[i] = recover() }()
+			fn(i)
+		})
+	}
+	all.Wait()
+	for _, cause := range panics {
+		if cause != nil {
+			panic(cause)
+		}
+	}
 }

@@ -73,15 +73,14 @@ func Protect(ctx context.Context, api *awsapi.Clients, name string, instances []
 	eligible := slices.DeleteFunc(slices.Clone(instances), func(i types.Instance) bool {
 		return i.LifecycleState != types.LifecycleStateInService && !InStandby(i) || retained(i)
 	})
-	for batch := range slices.Chunk(IDs(eligible), 50) {
+	calls := slices.Collect(slices.Chunk(IDs(eligible), 50))
+	_, err := api.WriteMany(ctx, awsapi.Many{Count: len(calls), PerSecond: 10, Write: func(ctx context.Context, api *awsapi.Clients, i int) error {
 		_, err := api.AutoScaling().SetInstanceProtection(ctx, &autoscaling.SetInstanceProtectionInput{
-			AutoScalingGroupName: &name, InstanceIds: batch, ProtectedFromScaleIn: &protected,
+			AutoScalingGroupName: &name, InstanceIds: calls[i], ProtectedFromScaleIn: &protected,
 		})
-		if err != nil {
-			return Raced(err)
-		}
-	}
-	return nil
+		return err
+	}})
+	return Raced(err)
 }
 
 // WithProtection returns the members whose scale-in protection is as given. Scaling in never takes a retained one.

@@ -3,6 +3,7 @@ package vtime
 import (
 	"fmt"
 	"iter"
+	"math"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -34,6 +35,18 @@ func (l *Loop) Go(fn func()) {
 	})
 	l.processes = append(l.processes, p)
 	l.After(0, func() { l.resume(p) })
+}
+
+// Together runs fn as n processes, one for each number below n, and waits for them all.
+func (l *Loop) Together(n int, fn func(i int)) {
+	left := n
+	for i := range n {
+		l.Go(func() {
+			fn(i)
+			left--
+		})
+	}
+	l.Wait(func() bool { return left == 0 }, math.MaxInt64)
 }
 
 // keepStack adds the process's stack to a panic, which would otherwise show only that of the loop.
