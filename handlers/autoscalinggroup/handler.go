@@ -52,7 +52,9 @@ func (h *handler) find(ctx context.Context) (*group.Live, error) {
 	if !ours {
 		return nil, nil
 	}
-	h.Memo.ARN = g.ARN
+	if h.Memo.ARN = g.ARN; !h.Memo.Drain.Draining() && h.Memo.Drain.Predates(g, h.Now()) {
+		return nil, fault.New(fault.Throttling, "the last terminations do not show in Auto Scaling's reads yet")
+	}
 	return g, nil
 }
 
@@ -98,7 +100,7 @@ func (h *handler) withLease(do step.Func) step.Func {
 
 // drain returns the drain of the hosts in the memo. Its terminations lower the desired capacity no further than keep.
 func (h *handler) drain(keep int32) *fleet.Drain {
-	return &fleet.Drain{Gate: h.gate, Keep: keep, Began: h.Record().Operation.Started}
+	return &fleet.Drain{Gate: h.gate, Keep: keep, Prompt: true, Began: h.Record().Operation.Started}
 }
 
 func (h *handler) ready(cursor *fleet.ReadyCursor) fleet.Ready {
@@ -108,6 +110,9 @@ func (h *handler) ready(cursor *fleet.ReadyCursor) fleet.Ready {
 // reactivate calls off any drain that this or an earlier operation has left.
 func (h *handler) reactivate(ctx context.Context) (step.Result, error) {
 	if !h.Memo.Drain.Draining() {
+		if left := h.Memo.Drain.Unsettled(h.Now()); left > 0 {
+			return step.More("waiting for the last terminations to show in every read").After(left), nil
+		}
 		h.Memo.Drain.Forget()
 		return step.Done, nil
 	}

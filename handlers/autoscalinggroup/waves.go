@@ -105,6 +105,9 @@ func (h *handler) drainNextWave(ctx context.Context, g *group.Live, cursor *roll
 		size = min(size, cursor.Left)
 	}
 	wave, err := h.gate.Choose(ctx, g.Serving(), outdated, size, fleet.Canary{Least: *h.Model.rolling().CanaryHosts, Most: cursor.Canary})
+	if err == nil && cursor.Canary > 0 && len(current) > 0 {
+		wave, err = h.gate.WithIdle(ctx, wave, outdated, size)
+	}
 	if err != nil {
 		return step.Done, err
 	}

@@ -40,10 +40,15 @@ type DrainHosts struct {
 }
 
 func (c DrainHosts) observe(ctx context.Context, gt *Gate, view *View) (step.Result, error) {
+	before := gt.State.Workload
+	unread := before == nil || !before.Complete
 	if result, err := gt.readWorkload(ctx, c); err != nil || result.Waiting() {
 		return result, err
 	}
 	view.Workload = gt.State.Workload
+	if unread && len(c.Hosts) >= hugeWave && !gt.hasRead(view.Workload.Cluster) {
+		return step.More("reading the tasks of %d hosts", len(c.Hosts)), nil // The other hosts take an invocation of their own.
+	}
 	return step.Done, gt.observeCapacity(ctx, view, c)
 }
 
@@ -80,7 +85,7 @@ func (c DrainHosts) risks(view *View) []Risk {
 func (c DrainHosts) write(_ context.Context, gt *Gate, view *View) error {
 	s, w, first := gt.State, view.Workload, !gt.State.Draining()
 	s.add(gt.Now(), c.Hosts)
-	s.Workload, s.Longer = nil, max(s.Longer, w.Stopping)
+	s.Workload, s.Longer, gt.recent.begun = nil, max(s.Longer, w.Stopping), true
 	for name, load := range w.Services {
 		s.displace(gt.serviceKey(w.Cluster, name), &displaced{Want: load.Running, Moved: load.Tasks})
 	}

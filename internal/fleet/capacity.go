@@ -38,11 +38,9 @@ func (gt *Gate) observeCapacity(ctx context.Context, view *View, change DrainHos
 	if err != nil || len(o.demand) == 0 {
 		return err
 	}
-	registered, err := containerinstance.All(ctx, gt.API, view.Workload.Cluster)
-	if err != nil {
+	if o.cluster, err = gt.allHosts(ctx, view.Workload.Cluster); err != nil {
 		return err
 	}
-	o.cluster = hostsOf(view.Workload.Cluster, registered)
 	for _, id := range slices.Sorted(maps.Keys(o.cluster)) {
 		_, draining := view.Workload.Hosts[id]
 		if i := o.group.Instance(id); !draining && gt.State.Hosts[id] == nil && !o.cluster[id].unschedulable() && (i == nil || !group.Leaving(*i)) {

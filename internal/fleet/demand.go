@@ -13,7 +13,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"cfn-ecs-capacity/internal/awsapi/service"
-	"cfn-ecs-capacity/internal/awsapi/taskdef"
 	"cfn-ecs-capacity/internal/fleet/packing"
 )
 
@@ -26,24 +25,8 @@ func (gt *Gate) readServices(ctx context.Context, w *Workload, c DrainHosts) err
 		return err
 	}
 	for _, s := range found {
-		next := s.Definition()
-		if c.Next != nil {
-			if next, err = c.Next(ctx, s); err != nil {
-				return err
-			}
-		}
-		if !needsHosts(s) {
-			continue
-		}
-		definition, err := taskdef.Find(ctx, gt.API, next)
-		if err != nil {
+		if err := gt.addService(ctx, w, c, s, w.Services[s.Name].Tasks); err != nil {
 			return err
-		}
-		definition = cmp.Or(definition, &types.TaskDefinition{}) // One that cannot be read asks for nothing.
-		if next == s.Definition() {
-			w.add(s, definition)
-		} else {
-			w.addNext(s, definition)
 		}
 	}
 	for _, name := range batch {
@@ -55,13 +38,38 @@ func (gt *Gate) readServices(ctx context.Context, w *Workload, c DrainHosts) err
 	return nil
 }
 
+// addService takes in a service that has this many tasks on the hosts.
+func (gt *Gate) addService(ctx context.Context, w *Workload, c DrainHosts, s *service.Service, tasks int) (err error) {
+	next := s.Definition()
+	if c.Next != nil {
+		next, err = c.Next(ctx, s)
+	}
+	if err != nil || !needsHosts(s) {
+		return err
+	}
+	definition, err := gt.definition(ctx, next)
+	if err != nil {
+		return err
+	}
+	definition = cmp.Or(definition, &types.TaskDefinition{}) // One that cannot be read asks for nothing.
+	if next == s.Definition() {
+		w.add(s, definition, tasks)
+	} else {
+		w.addNext(s, definition)
+	}
+	return nil
+}
+
 func needsHosts(s *service.Service) bool {
 	return s.Active() && s.SchedulingStrategy != types.SchedulingStrategyDaemon && s.DesiredCount > 0
 }
 
-func (w *Workload) add(s *service.Service, definition *types.TaskDefinition) {
-	load, headroom := w.Services[s.Name], packing.Headroom(s.Service)
-	load.Read, load.Running = true, int(min(s.RunningCount, s.DesiredCount))
+func (w *Workload) add(s *service.Service, definition *types.TaskDefinition, tasks int) {
+	load, headroom := &serviceLoad{Tasks: tasks, Running: int(min(s.RunningCount, s.DesiredCount)), Read: true}, packing.Headroom(s.Service)
+	if w.Services == nil {
+		w.Services = map[string]*serviceLoad{}
+	}
+	w.Services[s.Name] = load
 	// Tasks beyond the desired count are not replaced.
 	elsewhere := max(int(s.RunningCount+s.PendingCount)-load.Tasks, 0)
 	moving := min(load.Tasks, int(s.DesiredCount)-elsewhere)

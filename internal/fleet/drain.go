@@ -24,6 +24,9 @@ type Drain struct {
 	UnprotectOnly bool
 	// KeepHosts leaves the hosts as they are once they could go, for Reactivate.
 	KeepHosts bool
+	// Prompt ends the drain as soon as one read shows its hosts leaving. The caller must then refuse any later read that
+	// State.Predates. Otherwise the drain waits until there can be no such read.
+	Prompt bool
 	// Began is when the operation did. Tasks that failed earlier are not the drain's doing.
 	Began time.Time
 	// Upgrade says that the tasks go to hosts of a new kind, and Canary that none of those has proved itself yet.
@@ -58,6 +61,8 @@ type pass struct {
 	staying []string
 	hosts   map[string]*Host
 	tasks   map[string][]types.Task
+	// located is when the read of the hosts began.
+	located time.Time
 	// empty holds the instances that may go now.
 	empty []string
 	// kept holds the empty ones that stay as the way back, and awaited is a service that they wait for.
@@ -65,14 +70,20 @@ type pass struct {
 	awaited string
 	// nearlyEmpty counts the hosts that have only daemons or stopping tasks left, and still report some.
 	nearlyEmpty int
-	// unfinished says that the invocation's budget ran out.
-	unfinished bool
+	// deferred says that only a sample is read of the hosts that still report tasks.
+	deferred bool
+	// unfinished says that the invocation's budget ran out, and hostsLeft that the next pass has more to do with the hosts.
+	unfinished, hostsLeft bool
 	// overdue says that the timeout has passed and the hosts go regardless.
 	overdue bool
 }
 
 // Advance moves the drain on, and is done when every host in State has gone.
 func (d *Drain) Advance(ctx context.Context, g *group.Live) (step.Result, error) {
+	if d.seenGone(g) {
+		*d.State = State{Last: d.State.Last}
+		return step.Done, nil
+	}
 	p := &pass{group: g, tasks: map[string][]types.Task{}}
 	if timeout := d.timeout(); d.Settings.TerminatesOnTimeout() && d.Elapsed() >= timeout {
 		// Both the wait and this set of hosts must have had the whole timeout: either may be older than the other.
@@ -83,10 +94,20 @@ func (d *Drain) Advance(ctx context.Context, g *group.Live) (step.Result, error)
 	if err := d.continueListing(ctx, p); err != nil || p.unfinished && !p.overdue && !d.Expired() {
 		return step.More("checking the stopped tasks of %d hosts", len(d.State.Hosts)), err
 	}
-	for _, stage := range []func(context.Context, *pass) error{d.trackLeaving, d.locate, d.setDraining, d.findEmpty, d.search, d.watch, d.removeEmpty} {
+	if err := d.trackLeaving(ctx, p); err != nil {
+		return step.Done, err
+	}
+	if result, err := d.glance(ctx, p); err != nil || result.Waiting() {
+		return result, err
+	}
+	d.State.Located = 0
+	for _, stage := range []func(context.Context, *pass) error{d.locate, d.setDraining, d.survey, d.stopFamilies, d.findEmpty, d.search, d.watch, d.removeEmpty} {
 		if err := stage(ctx, p); err != nil {
 			return step.Done, err
 		}
+	}
+	if len(p.staying) > manyHosts && !p.hostsLeft {
+		d.State.Located = d.State.moment(p.located)
 	}
 	if !d.State.Draining() {
 		d.State.Forget()
@@ -120,6 +141,16 @@ func (d *Drain) lookup(ctx context.Context, ids []string) (map[string]*Host, err
 }
 
 func (d *Drain) locate(ctx context.Context, p *pass) (err error) {
+	// Hosts that were read a moment ago, to weigh their drain, need no other read before they are set to DRAINING.
+	if r := d.recent; r.begun && d.hasRead(d.Cluster) && len(d.State.Clusters) == 0 && !p.overdue {
+		p.located = r.readAt
+		p.hosts, err = d.hostsAmong(ctx, d.Cluster, p.staying)
+		if err == nil && len(p.where(func(h *Host) bool { return h.status() == "ACTIVE" })) == len(p.staying) {
+			d.recent.hosts = nil
+			return nil
+		}
+	}
+	p.located, d.recent.hosts = d.Now(), nil
 	p.hosts, err = d.lookup(ctx, p.staying)
 	return err
 }

@@ -6,13 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/awsapi/ecstask"
-	"cfn-ecs-capacity/internal/awsapi/group"
 )
 
 const (
@@ -27,6 +24,8 @@ const (
 	lastTasksEvery = time.Minute
 	// inconclusiveGap lengthens each wait for a host that reports no tasks while some turn out to be still stopping.
 	inconclusiveGap = 20 * time.Second
+	// usualDrain is how long the tasks of many hosts get to move and stop, before those that are left are read host by host.
+	usualDrain = 3 * time.Minute
 	// hostsPerRead is how many hosts share the calls that describe their tasks.
 	hostsPerRead = 10
 )
@@ -48,7 +47,7 @@ func (d *Drain) due(ctx context.Context, p *pass) ([]*Host, error) {
 			p.nearlyEmpty++
 		}
 		// No task comes to a host that stays unschedulable, so one that waits for its services needs no further read.
-		if e := d.State.Hosts[host.ID]; e.Flags&emptied != 0 && e.Empty != 0 && host.reportsNoTasks() {
+		if e := d.State.Hosts[host.ID]; e.emptied() && host.reportsNoTasks() {
 			p.empty = append(p.empty, host.ID)
 		} else if d.worthReading(host, nearlyEmpty) {
 			due = append(due, host)
@@ -58,7 +57,26 @@ func (d *Drain) due(ctx context.Context, p *pass) ([]*Host, error) {
 		x, y := d.State.Hosts[a.ID], d.State.Hosts[b.ID]
 		return int(cmp.Or(min(y.Empty, 1)-min(x.Empty, 1), x.LastRead-y.LastRead))
 	})
-	return due, nil
+	return d.deferReads(p, due), nil
+}
+
+// deferReads leaves only a sample of the hosts that still report tasks, while they are many and may soon report none.
+func (d *Drain) deferReads(p *pass, due []*Host) []*Host {
+	early := func(h *Host) bool { return !h.reportsNoTasks() && d.State.Hosts[h.ID].Empty == 0 }
+	if len(due) <= manyHosts || d.State.age(max(d.State.DrainingSince, d.State.Stopped), d.Now()) >= usualDrain {
+		return due
+	}
+	sample := 0
+	if d.Settings.stopsStandalone() {
+		sample = hostsPerRead
+	}
+	return slices.DeleteFunc(due, func(h *Host) bool {
+		if early(h) {
+			sample--
+			p.deferred = p.deferred || sample < 0
+		}
+		return early(h) && sample < 0
+	})
 }
 
 // worthReading decides from the host's counts. It also ends the waits of a host that has work again, and starts that of
@@ -81,8 +99,12 @@ func (d *Drain) worthReading(host *Host, nearlyEmpty bool) bool {
 }
 
 func (d *Drain) findEmpty(ctx context.Context, p *pass) error {
+	defer func() { p.empty = slices.Compact(slices.Sorted(slices.Values(p.empty))) }() // A listing's hosts are found twice.
 	d.concludeListing(p)
 	due, err := d.due(ctx, p)
+	if d.State.Stopping != nil {
+		return err // Hosts empty one after another meanwhile, and would each want a listing.
+	}
 	if err == nil && d.State.Listing == nil {
 		due, err = d.listAmong(ctx, p, due)
 	}
@@ -91,8 +113,9 @@ func (d *Drain) findEmpty(ctx context.Context, p *pass) error {
 		return err
 	}
 	for i, batch := range batches(due, hostsPerRead) {
-		if i > 0 && d.ShouldYield() {
-			p.unfinished = true
+		// Finding thousands of hosts has taken most of the invocation, which must still get somewhere.
+		if i > len(p.staying)/(2*hugeWave) && d.ShouldYield() {
+			p.unfinished, p.hostsLeft = true, true
 			break
 		}
 		started := d.Now()
@@ -108,6 +131,9 @@ func (d *Drain) findEmpty(ctx context.Context, p *pass) error {
 			if err := d.concludeRead(ctx, p, host, started); err != nil {
 				return err
 			}
+		}
+		if err := d.stopStandalone(ctx, p, batch); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -135,7 +161,6 @@ func (d *Drain) concludeRead(ctx context.Context, p *pass, host *Host, started t
 	switch {
 	case len(work) > 0:
 		e.Empty, e.Since = 0, 0
-		return d.stopStandalone(ctx, p.group, host, work)
 	case len(p.tasks[host.ID]) > 0 && (e.Since == 0 || d.State.age(e.Since, started) < daemonWait):
 		e.Empty, e.Since = 0, cmp.Or(e.Since, now)
 	default:
@@ -155,38 +180,4 @@ func (d *Drain) foundEmpty(p *pass, id string, started time.Time) {
 // unsettledFor is how long reads may still miss a task that was placed just before its host was set to DRAINING.
 func (d *Drain) unsettledFor(now time.Time) time.Duration {
 	return awsapi.Settle - d.State.age(d.State.DrainingSince, now)
-}
-
-func (d *Drain) stopStandalone(ctx context.Context, g *group.Live, host *Host, tasks []types.Task) error {
-	for _, task := range tasks {
-		if !d.Settings.stopsStandalone() || !standalone(task) || stopping(task) {
-			continue
-		}
-		if err := d.Make(ctx, g, stopTask{cluster: host.Cluster, task: task, settings: d.Settings}); err != nil {
-			d.State.Hosts[host.ID].LastRead = 0
-			return err
-		}
-	}
-	return nil
-}
-
-type stopTask struct {
-	needsNoEvidence
-	cluster  string
-	task     types.Task
-	settings *Settings
-}
-
-func (c stopTask) risks(*View) []Risk {
-	return []Risk{{
-		Cause: "the task " + describe(c.task) + " would be stopped", Advice: "Let it end",
-		Waived: standalone(c.task) && c.settings.stopsStandalone(),
-	}}
-}
-
-func (c stopTask) write(ctx context.Context, gt *Gate, _ *View) error {
-	_, err := gt.API.ECS().StopTask(ctx, &ecs.StopTaskInput{
-		Cluster: &c.cluster, Task: c.task.TaskArn, Reason: aws.String("Its host is leaving, and Drain.StandaloneTasks is STOP"),
-	})
-	return err
 }

@@ -42,6 +42,7 @@ type Gate struct {
 	Hold  *Hold
 
 	daemons map[string][]string
+	recent  recent
 }
 
 // Change is something that can end a host or its tasks.

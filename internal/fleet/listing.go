@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -18,7 +19,7 @@ const (
 	// fewestListed is the number of hosts below which reading each one's tasks costs too little to matter.
 	fewestListed = 8
 	// listingDelay is the longest that hosts which report no tasks wait for others to share a listing with.
-	listingDelay = time.Minute
+	listingDelay = 90 * time.Second
 	// mostInconclusive is how many listings may fail to clear a host before its tasks are read on their own. They span the
 	// two minutes that a container may take to stop.
 	mostInconclusive = 5
@@ -32,15 +33,18 @@ const (
 // It covers only hosts that were unschedulable and reported no tasks before it began, so all their tasks are on the list
 // from its first page on. But the list changes while it is paged, and ECS does not promise that no entry is skipped then. So
 // a listing clears a host only if it has met as many newly stopped tasks there as the host had when it was set to DRAINING,
-// and a host needs two reads, as always.
+// and a host needs two reads, as always. The first may be a survey.
 type listing struct {
 	Cluster string    `json:"cluster"`
 	Started time.Time `json:"started"`
 	// Stopped counts the tasks that have stopped since the drain began, by the shortID of their host.
 	Stopped map[string]int `json:"tally"`
-	Page    *string        `json:"page,omitempty"`
-	Pages   int            `json:"pages,omitempty"`
-	Ended   bool           `json:"ended,omitempty"`
+	// Survey is set in a survey, and has each host's count of tasks. Met is set otherwise: see metBefore.
+	Survey map[string]int    `json:"survey,omitempty"`
+	Met    map[string]string `json:"met,omitempty"`
+	Page   *string           `json:"page,omitempty"`
+	Pages  int               `json:"pages,omitempty"`
+	Ended  bool              `json:"ended,omitempty"`
 }
 
 // shortID is the end of a container instance's random id: whole ARNs would not fit the ledger.
@@ -74,9 +78,11 @@ func (d *Drain) listAmong(ctx context.Context, p *pass, due []*Host) ([]*Host, e
 	if d.waitsForMore(p, listed) {
 		return others, nil
 	}
-	s := &listing{Cluster: listed[0].Cluster, Started: d.Now(), Stopped: map[string]int{}}
+	s := &listing{Cluster: listed[0].Cluster, Started: d.Now(), Stopped: map[string]int{}, Met: map[string]string{}}
 	for _, host := range listed {
-		s.Stopped[shortID(host.ARN)] = 0
+		if s.Stopped[shortID(host.ARN)] = 0; d.State.Hosts[host.ID].Expected > 0 {
+			s.Met[shortID(host.ARN)] = ""
+		}
 	}
 	d.State.Listing, d.State.ListingDelayed = s, 0
 	if err := d.continueListing(ctx, p); err != nil {
@@ -112,6 +118,10 @@ func (d *Drain) continueListing(ctx context.Context, p *pass) error {
 		}
 		err := d.readListingPage(ctx, s)
 		refused := awsapi.Means(err, fault.InvalidRequest) || awsapi.Means(err, fault.NotFound)
+		if s.tooLate() {
+			d.State.Listing = nil
+			return nil
+		}
 		if refused || !s.Ended && s.Pages >= len(s.Stopped) {
 			d.State.Listing, d.State.ListingPages = nil, 2*len(s.Stopped)
 			return nil
@@ -136,6 +146,10 @@ func (d *Drain) readListingPage(ctx context.Context, s *listing) error {
 	if s.Pages++; slices.ContainsFunc(tasks, func(task types.Task) bool { return task.LastStatus == nil }) {
 		return nil
 	}
+	daemons, err := d.daemonsOf(ctx, s.Cluster)
+	if err != nil {
+		return err
+	}
 	for _, task := range tasks {
 		key := shortID(aws.ToString(task.ContainerInstanceArn))
 		switch count, covered := s.Stopped[key]; {
@@ -143,8 +157,12 @@ func (d *Drain) readListingPage(ctx context.Context, s *listing) error {
 		case !ecstask.Stopped(task):
 			s.Stopped[key] = unstoppedSeen
 		case aws.ToTime(task.StoppedAt).Unix() >= d.State.Epoch:
-			s.Stopped[key]++
-			d.noteDisplaced(s.Cluster, task)
+			if s.Stopped[key]++; s.metBefore(key, aws.ToString(task.TaskArn)) {
+				delete(s.Met, key)
+			}
+			if !slices.Contains(daemons, ServiceOf(task)) {
+				d.noteDisplaced(s.Cluster, task)
+			}
 		}
 	}
 	s.Page, s.Ended = page.NextToken, aws.ToString(page.NextToken) == ""
@@ -179,11 +197,18 @@ func (d *Drain) concludeListing(p *pass) {
 	}
 	for _, host := range p.where((*Host).unschedulable) {
 		e := d.State.Hosts[host.ID]
-		switch count, covered := s.Stopped[shortID(host.ARN)]; {
-		case !covered:
+		key := shortID(host.ARN)
+		switch count, covered := s.Stopped[key]; {
+		case !covered || s.Survey != nil && count == unstoppedSeen:
+			continue
+		case s.Survey != nil:
+			e.Expected = s.Survey[key] + count
 			continue
 		case count == unstoppedSeen || count < e.TasksAtStart || !host.reportsNoTasks():
 			e.Empty, e.Inconclusive = 0, e.Inconclusive+1
+		case s.accountsFor(key, e.Expected):
+			e.Empty, e.Flags = cmp.Or(e.Empty, d.State.moment(d.Now())), e.Flags|emptied
+			p.empty = append(p.empty, host.ID)
 		default:
 			d.foundEmpty(p, host.ID, s.Started)
 		}

@@ -20,7 +20,7 @@ type Loads struct {
 
 // ReadLoads returns the loads of instances.
 func (gt *Gate) ReadLoads(ctx context.Context, instances []astypes.Instance) (Loads, error) {
-	found, err := Lookup(ctx, gt.API, gt.Cluster, group.IDs(instances))
+	found, err := gt.hostsAmong(ctx, gt.Cluster, group.IDs(instances))
 	if err != nil || len(found) == 0 {
 		return Loads{}, err
 	}

@@ -55,6 +55,9 @@ func (d *Drain) finishCleanup(ctx context.Context, g *group.Live) (step.Result, 
 		if err := d.cleanUp(ctx, g, id); err != nil {
 			return step.Done, err
 		}
+		if e.Flags&needsCleanup == 0 && d.OutOfTime() {
+			return step.More("deregistering the hosts that were terminated"), nil
+		}
 		if e.Flags&needsCleanup != 0 && d.State.age(e.Left, d.Now()) < longestWait {
 			return step.Wait("%s is terminating, and is still registered", id).After(awsapi.Settle), nil
 		}
@@ -70,16 +73,13 @@ func (d *Drain) setActive(ctx context.Context, g *group.Live, ids []string) (ste
 	}
 	// The status that was read is not trusted: it may be older than the write that set DRAINING.
 	p := pass{staying: ids, hosts: hosts}
-	for i, batch := range batches(p.where(func(h *Host) bool { return h.status() == "DRAINING" || h.status() == "ACTIVE" }), 10) {
-		if i > 0 && d.ShouldYield() {
-			return step.More("%d hosts left", len(ids)-10*i), nil
-		}
-		if err := d.Make(ctx, g, setStatus{hosts: batch, status: types.ContainerInstanceStatusActive}); err != nil {
-			return step.Done, err
-		}
-		for _, host := range batch {
-			delete(d.State.Hosts, host.ID)
-		}
+	undo := p.where(func(h *Host) bool { return h.status() == "DRAINING" || h.status() == "ACTIVE" })
+	set, err := d.setStatus(ctx, g, undo, types.ContainerInstanceStatusActive)
+	for _, host := range undo[:set] {
+		delete(d.State.Hosts, host.ID)
 	}
-	return step.Done, nil
+	if d.recent.hosts = nil; err == nil && set < len(undo) {
+		return step.More("%d hosts left", len(undo)-set), nil
+	}
+	return step.Done, err
 }

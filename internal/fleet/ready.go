@@ -112,7 +112,10 @@ func (r Ready) check(ctx context.Context, g *group.Live, instances []astypes.Ins
 		}
 		return readiness{Result: step.Wait("%d of %d instances in service%s", len(ids), want, failure)}, err
 	}
-	found, err := Lookup(ctx, r.API, r.Cluster, ids)
+	if result, err := r.glance(ctx, ids, len(ids)-int(want)); err != nil || result.Waiting() {
+		return readiness{Result: result}, err
+	}
+	found, err := r.hostsAmong(ctx, r.Cluster, ids)
 	if err != nil {
 		return readiness{}, err
 	}
@@ -126,6 +129,33 @@ func (r Ready) check(ctx context.Context, g *group.Live, instances []astypes.Ins
 		return result, nil
 	}
 	return r.checkDaemons(ctx, found, joined, want)
+}
+
+// glance returns a wait where a few calls show that more of many new hosts are unready than the group can spare. Once they have
+// had their usual time, each must be looked at.
+func (r Ready) glance(ctx context.Context, ids []string, spare int) (step.Result, error) {
+	if len(ids) <= manyHosts || r.joinOverdue() {
+		return step.Done, nil
+	}
+	found, err := Lookup(ctx, r.API, r.Cluster, ids[:manyHosts])
+	if err != nil {
+		return step.Done, err
+	}
+	// One that fails to join must not hide how long the others took.
+	if joined, cause := partition(ids[:manyHosts], func(id string) string { return r.joinProblem(found[id]) }); manyHosts-len(joined) > max(spare, manyHosts/10) {
+		return step.Wait("%d hosts are joining; %s", len(ids), cause), nil
+	}
+	names, err := r.daemonsOf(ctx, r.Cluster)
+	if err != nil {
+		return step.Done, err
+	}
+	daemons, err := service.Describe(ctx, r.API, r.Cluster, names)
+	for _, daemon := range daemons {
+		if starting := int(daemon.DesiredCount - daemon.RunningCount); daemon.Active() && daemon.PendingCount > 0 && starting > max(spare, len(ids)/10) {
+			return step.Wait("%d hosts have joined; %d tasks of the daemon service %s are starting", len(ids), starting, daemon.Name), err
+		}
+	}
+	return step.Done, err
 }
 
 // partition returns the ids with no flaw, and the first of the others with its flaw.
@@ -182,12 +212,28 @@ func (r Ready) checkDaemons(ctx context.Context, found map[string]*Host, joined 
 		}
 		var cause string
 		if ids, cause = partition(ids, func(id string) string { return r.lacks(found[id], daemon, tasks) }); group.Count(ids) < want {
-			return unready(joined, ids, want, cause), nil
+			result := unready(joined, ids, want, cause)
+			if wait := r.untilStable(found, result.bad, tasks); wait > 0 {
+				result.Result = result.After(wait)
+			}
+			return result, nil
 		}
 		r.Cursor.Passed = daemon.Name
 	}
 	r.Cursor.Passed = ""
 	return readiness{}, nil
+}
+
+// untilStable returns how long it is until the hosts' tasks of a daemon have run for long enough, or zero if one does not run.
+func (r Ready) untilStable(found map[string]*Host, ids []string, tasks map[string]types.Task) (wait time.Duration) {
+	for _, id := range ids {
+		started := tasks[found[id].ARN].StartedAt
+		if started == nil {
+			return 0
+		}
+		wait = max(wait, min(daemonStableAfter-r.Now().Sub(*started), daemonStableAfter))
+	}
+	return wait
 }
 
 // daemonTasks returns the daemon's task on each host, by container instance ARN.

@@ -26,6 +26,7 @@ const (
 func (d *Drain) report(ctx context.Context, p *pass) (step.Result, error) {
 	left := fmt.Sprintf("%d %s left", len(p.staying), plural(len(p.staying), "host"))
 	held := slices.DeleteFunc(slices.Clone(p.staying), func(id string) bool { return d.State.Hosts[id].Empty != 0 })
+	unconfirmed := func(id string) bool { return d.State.Hosts[id].Empty != 0 && !d.State.Hosts[id].emptied() }
 	switch {
 	case len(p.staying) == 0:
 		return d.awaitDepartures(), nil
@@ -41,7 +42,7 @@ func (d *Drain) report(ctx context.Context, p *pass) (step.Result, error) {
 	cause, err := d.explainHost(ctx, p, id)
 	result := step.Wait("%s; %s %s", left, id, cause)
 	switch {
-	case len(held)+len(p.kept) < len(p.staying):
+	case slices.ContainsFunc(p.staying, unconfirmed) || len(p.empty) > 0:
 		result = result.After(confirmAfter + time.Second)
 	case len(p.kept) > 0:
 		result = result.Within(watchEvery)
@@ -55,20 +56,31 @@ func (d *Drain) report(ctx context.Context, p *pass) (step.Result, error) {
 func (d *Drain) awaitServices(p *pass, left string) step.Result {
 	d.allowAtLeast(d.timeout() + d.Settings.Stable() + 2*noRoomAfter)
 	_, name := d.splitKey(p.awaited)
-	w, since := d.State.Services[p.awaited], d.State.Hosts[p.kept[0]].Empty
+	w := d.State.Services[p.awaited]
 	wait := step.Wait("%s; %s is empty, and stays until the service %s is back at %d %s", left, p.kept[0], name, w.Want, plural(w.Want, "task"))
 	if w.Whole == 0 {
 		return wait.After(watchEvery)
 	}
-	due := max(d.Settings.Stable(), awsapi.Settle) - d.State.age(max(w.Whole, since), d.Now())
+	first := d.firstEmptied(p)
+	var due moment
+	for _, other := range d.State.Services {
+		due = max(due, d.dueAt(other, first))
+	}
+	wanted := d.State.time(due).Sub(d.Now())
+	if wanted < -watchEvery {
+		wanted = watchEvery
+	}
 	return step.Wait("%s; %s is empty, and stays until the service %s has been whole for %s", left, p.kept[0], name, step.Span(d.Settings.Stable())).
-		After(min(max(due, watchEvery/2+time.Second), watchEvery))
+		After(min(wanted, watchEvery))
 }
 
 func (d *Drain) awaitDepartures() step.Result {
 	const message = "the drained hosts are terminating"
 	if slices.ContainsFunc(d.State.IDs(), func(id string) bool { return d.State.Hosts[id].Flags&needsCleanup != 0 }) {
 		return step.Wait(message).After(awsapi.Settle)
+	}
+	if d.Prompt {
+		return step.More(message)
 	}
 	var latest moment
 	for _, e := range d.State.Hosts {

@@ -60,6 +60,18 @@ type State struct {
 	Hosts map[string]*entry `json:"hosts,omitempty"`
 	// DrainingSince is when a host was last added or set to DRAINING.
 	DrainingSince moment `json:"closed,omitempty"`
+	// Located is when the last full pass began to read the hosts, or zero if it left work undone.
+	Located moment `json:"located,omitempty"`
+	// Surveyed is the DrainingSince after which a survey was last considered.
+	Surveyed moment `json:"surveyed,omitempty"`
+	// Vacated is when the last displaced task that has been seen was told to stop, and Ended when the last had stopped.
+	Vacated moment `json:"vacated,omitempty"`
+	Ended   moment `json:"ended,omitempty"`
+	// Stopping is the search for standalone tasks that is under way, and Stopped when one last found many.
+	Stopping *familySearch `json:"stopping,omitempty"`
+	Stopped  moment        `json:"stopped,omitempty"`
+	// Last is the host whose termination Auto Scaling has accepted last. It may outlast the drain: see Predates.
+	Last *termination `json:"last,omitempty"`
 	// Clusters holds the names that entries refer to.
 	Clusters []string `json:"clusters,omitempty"`
 	// Search is the search through all clusters that is under way.

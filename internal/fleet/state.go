@@ -24,6 +24,8 @@ type entry struct {
 	// did not clear it.
 	TasksAtStart int `json:"h,omitempty"`
 	Inconclusive int `json:"d,omitempty"`
+	// Expected is how many tasks it has had in the drain, if a survey could tell.
+	Expected int `json:"x,omitempty"`
 	// LastRead starts the wait for the next read of its tasks. Empty is the first of the unbroken reads that found none.
 	LastRead moment `json:"l,omitempty"`
 	Empty    moment `json:"e,omitempty"`
@@ -32,6 +34,9 @@ type entry struct {
 	// Left is when it was told to go.
 	Left moment `json:"t,omitempty"`
 }
+
+// emptied reports whether the host has been proved empty.
+func (e *entry) emptied() bool { return e.Flags&emptied != 0 && e.Empty != 0 }
 
 type flags uint8
 

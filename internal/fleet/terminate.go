@@ -3,6 +3,7 @@ package fleet
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
@@ -33,6 +34,8 @@ func (d *Drain) trackLeaving(ctx context.Context, p *pass) error {
 		case e.Left == 0:
 			// It went by itself, or is so new that this read lacks it. A later read decides.
 			e.Left = d.State.moment(d.Now())
+		case e.Flags&needsCleanup != 0 && d.OutOfTime():
+			p.unfinished = true
 		case e.Flags&needsCleanup != 0:
 			if err := d.cleanUp(ctx, p.group, id); err != nil {
 				return err
@@ -42,6 +45,41 @@ func (d *Drain) trackLeaving(ctx context.Context, p *pass) error {
 		}
 	}
 	return nil
+}
+
+type termination struct {
+	ID string    `json:"id"`
+	At time.Time `json:"at"`
+}
+
+// Unsettled returns how long a read of the group may still be from before the drain's last termination.
+func (s *State) Unsettled(now time.Time) time.Duration {
+	if s.Last == nil {
+		return 0
+	}
+	return awsapi.Settle - now.Sub(s.Last.At)
+}
+
+// Predates reports whether a read of the group is from before the drain's last termination, and so has hosts and a desired
+// capacity that are gone.
+func (s *State) Predates(g *group.Live, now time.Time) bool {
+	if s.Unsettled(now) <= 0 {
+		return false
+	}
+	instance := g.Instance(s.Last.ID)
+	return instance != nil && !group.Leaving(*instance)
+}
+
+// seenGone reports whether a Prompt drain is over: it has terminated its last hosts, and this read shows them all leaving.
+func (d *Drain) seenGone(g *group.Live) bool {
+	s := d.State
+	for id, e := range s.Hosts {
+		instance := g.Instance(id)
+		if s.Last == nil || e.Left == 0 || e.Left > s.moment(s.Last.At) || e.Flags&needsCleanup != 0 || instance != nil && !group.Leaving(*instance) {
+			return false
+		}
+	}
+	return d.Prompt && s.Draining()
 }
 
 // cleanUp does what ECS does not for a host that went with tasks, without an agent or without ever joining. Managed
@@ -72,6 +110,14 @@ func (d *Drain) removeEmpty(ctx context.Context, p *pass) error {
 	// A read that misses a termination has the wrong desired capacity too, and the next would be counted from it.
 	if len(going) == 0 || d.KeepHosts || slices.ContainsFunc(d.State.IDs(), func(id string) bool { return d.terminationUnconfirmed(p.group, id) }) {
 		return nil
+	}
+	// A hundred hosts take one call, and those calls go one after another.
+	most := 2500
+	if d.OutOfTime() {
+		most = 1000
+	}
+	if len(going) > most {
+		going, p.unfinished, p.hostsLeft = going[:most], true, true
 	}
 	view := &View{Group: p.group, Taken: d.Now(), Idle: map[string]bool{}}
 	view.note(p.empty)
@@ -174,6 +220,7 @@ func (d *Drain) sendTerminations(ctx context.Context, groupName string, ids []st
 		for _, id := range batch {
 			d.State.Hosts[id].Left = d.State.moment(d.Now())
 		}
+		d.State.Last = &termination{batch[0], d.Now()}
 		d.API.Log.InfoContext(ctx, "terminated hosts", "group", groupName, "instances", batch)
 	}
 	return nil

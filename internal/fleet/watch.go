@@ -23,6 +23,8 @@ const (
 	// watchEvery separates two reads of a displaced service while an emptied host waits for it, and slowWatchEvery otherwise.
 	watchEvery     = 10 * time.Second
 	slowWatchEvery = 30 * time.Second
+	// fewServices can be read every watchEvery while their tasks move.
+	fewServices = 200
 	// A service that is short and gains no task fails the drain: after noRoomAfter if ECS says that it cannot place one,
 	// after stalledAfter if ECS starts none, and after unplacedAfter if its tasks wait for managed scaling.
 	noRoomAfter   = 90 * time.Second
@@ -42,6 +44,8 @@ type displaced struct {
 	Checked moment `json:"c,omitempty"`
 	// Whole is since when it has been at its count with no task failing.
 	Whole moment `json:"h,omitempty"`
+	// Calm is since when it has been seen to start no task.
+	Calm moment `json:"q,omitempty"`
 	// Short is since when it has been short and has not run more tasks than Best.
 	Short moment `json:"o,omitempty"`
 	Best  int    `json:"b,omitempty"`
@@ -70,7 +74,7 @@ func (s *State) displace(key string, service *displaced) {
 	if s.Services == nil {
 		s.Services = map[string]*displaced{}
 	}
-	if s.Services[key] == nil && len(s.Services) < mostServices {
+	if s.Services[key] == nil {
 		s.Services[key] = service
 	}
 }
@@ -81,7 +85,12 @@ func (d *Drain) noteDisplaced(clusterName string, task types.Task) (was bool) {
 	if name == "" || task.StoppedAt != nil && task.StoppedAt.Unix() < d.State.Epoch {
 		return false
 	}
-	d.State.displace(d.serviceKey(clusterName, name), &displaced{Late: true, Moved: 1})
+	s := d.State
+	s.displace(d.serviceKey(clusterName, name), &displaced{Late: true, Moved: 1})
+	if ecstask.Stopped(task) {
+		ended := *cmp.Or(task.StoppedAt, new(d.Now()))
+		s.Vacated, s.Ended = max(s.Vacated, s.moment(*cmp.Or(task.StoppingAt, &ended))+1), max(s.Ended, s.moment(ended)+1)
+	}
 	return true
 }
 
@@ -90,9 +99,17 @@ func (d *Drain) watch(ctx context.Context, p *pass) error {
 	if len(d.State.Services) == 0 || p.overdue || d.Waived || d.waived() && !d.Upgrade || len(p.staying) == 0 {
 		return nil
 	}
-	p.kept = slices.DeleteFunc(slices.Clone(p.empty), func(id string) bool { return d.State.Hosts[id].TasksAtStart == 0 })
+	// A canary's hosts are the way back together, the idle ones too.
+	early := d.Canary && len(p.empty) < len(p.staying)
+	if slices.Sort(p.empty); !early {
+		p.kept = slices.DeleteFunc(slices.Clone(p.empty), func(id string) bool { return !d.Canary && d.State.Hosts[id].TasksAtStart == 0 })
+	}
 	if err := d.readDisplaced(ctx, p); err != nil {
 		return err
+	}
+	if early {
+		p.empty = nil
+		return nil
 	}
 	var through moment = math.MaxInt32
 	for _, key := range slices.Sorted(maps.Keys(d.State.Services)) {
@@ -100,39 +117,89 @@ func (d *Drain) watch(ctx context.Context, p *pass) error {
 			through, p.awaited = own, key
 		}
 	}
-	p.kept = slices.DeleteFunc(p.kept, func(id string) bool { return d.State.Hosts[id].Empty <= through })
-	p.empty = slices.DeleteFunc(p.empty, func(id string) bool { return slices.Contains(p.kept, id) })
+	stays := func(id string) bool { return d.State.Hosts[id].Empty > through }
+	if d.Canary && slices.ContainsFunc(p.kept, stays) {
+		p.empty = nil
+		return nil
+	}
+	p.kept = slices.DeleteFunc(p.kept, func(id string) bool { return !stays(id) })
+	p.empty = slices.DeleteFunc(p.empty, func(id string) bool { _, kept := slices.BinarySearch(p.kept, id); return kept })
 	return nil
 }
 
-// wholeAfter returns the last moment at which a host may have emptied for the service to have done without it for long
-// enough. In a rollback a service may still have tasks on hosts that make them fail, so finding room must do.
-func (d *Drain) wholeAfter(w *displaced) moment {
+// window is how long a service must have done without a host. In a rollback it may still have tasks on hosts that make them
+// fail, so finding room must do.
+func (d *Drain) window(w *displaced) moment {
 	window := max(d.Settings.Stable(), awsapi.Settle)
-	switch lenient := w.Erratic || d.Rollback; {
-	case lenient && w.Whole == 0:
+	switch {
+	case (w.Erratic || d.Rollback) && w.Whole == 0:
 		window = max(window, 2*noRoomAfter)
 	case d.Rollback:
 		window = awsapi.Settle
-	case !lenient && (w.Whole == 0 || w.Seen-w.Whole < seconds(window)):
-		return 0
 	}
-	return w.Seen - seconds(window)
+	return seconds(window)
+}
+
+// wholeAfter returns the last moment at which a host may have emptied for the service to have done without it for long
+// enough.
+func (d *Drain) wholeAfter(w *displaced) moment {
+	switch {
+	case !w.Erratic && !d.Rollback && (w.Whole == 0 || w.Seen-w.Whole < d.window(w)):
+		return 0
+	case w.Seen >= d.stableAt(w):
+		return w.Seen
+	}
+	return w.Seen - d.window(w)
+}
+
+// stableAt returns from when a read shows that a service which has stayed whole has done without all the empty hosts for long
+// enough. That time counts from when their tasks were told to stop, so it runs while those shut down and are read. A count
+// might include such tasks, so the service must have started none since, and be read once they have stopped.
+func (d *Drain) stableAt(w *displaced) moment {
+	s, lag := d.State, seconds(awsapi.Settle)
+	if s.Vacated == 0 || w.Calm == 0 || w.Whole == 0 {
+		return math.MaxInt32
+	}
+	return max(s.Vacated+seconds(d.Settings.Stable())+lag, s.Ended+lag, w.Calm+d.window(w))
+}
+
+// dueAt returns from when a read of a service that stays as it is would let the first of the kept hosts go.
+func (d *Drain) dueAt(w *displaced, first moment) moment {
+	return max(w.Whole+d.window(w), first, min(first+d.window(w), d.stableAt(w)))
+}
+
+// firstEmptied returns when the next of the kept hosts to go was found empty. A canary's go together.
+func (d *Drain) firstEmptied(p *pass) (first moment) {
+	for _, id := range p.kept {
+		if empty := d.State.Hosts[id].Empty; first == 0 || empty > first == d.Canary {
+			first = empty
+		}
+	}
+	return first
 }
 
 func seconds(d time.Duration) moment { return moment(d / time.Second) }
 
 // readDisplaced reads the services that are due, those read longest ago first.
 func (d *Drain) readDisplaced(ctx context.Context, p *pass) error {
-	gap := slowWatchEvery
-	if len(p.kept) > 0 {
+	gap, first, now := slowWatchEvery, d.firstEmptied(p), d.State.moment(d.Now())
+	switch {
+	case len(p.kept) > 0:
 		gap = watchEvery / 2
+	case len(d.State.Services) <= fewServices && d.State.age(d.State.DrainingSince, d.Now()) < usualDrain/2:
+		gap = watchEvery - 2*time.Second
 	}
 	due := slices.DeleteFunc(slices.Sorted(maps.Keys(d.State.Services)), func(key string) bool {
-		return d.State.age(cmp.Or(d.State.Services[key].Seen, 1), d.Now()) < gap
+		w := d.State.Services[key]
+		if w.Seen == 0 && len(p.kept) == 0 {
+			// An earlier read would take the start of the replacements for a restart, and look for failures.
+			return d.State.age(1, d.Now()) < slowWatchEvery
+		}
+		decides := len(p.kept) > 0 && w.Seen < d.dueAt(w, first) && d.dueAt(w, first) <= now
+		return !decides && d.State.age(cmp.Or(w.Seen, 1), d.Now()) < gap
 	})
 	slices.SortStableFunc(due, func(a, b string) int { return int(d.State.Services[a].Seen - d.State.Services[b].Seen) })
-	for first := true; len(due) > 0; first = false {
+	for more := false; len(due) > 0; more = true {
 		clusterName, _ := d.splitKey(due[0])
 		var names []string
 		due = slices.DeleteFunc(due, func(key string) bool {
@@ -143,7 +210,7 @@ func (d *Drain) readDisplaced(ctx context.Context, p *pass) error {
 			}
 			return taken
 		})
-		if !first && d.ShouldYield() {
+		if more && d.ShouldYield() {
 			p.unfinished = true
 			return nil
 		}
@@ -165,7 +232,7 @@ func (d *Drain) readBatch(ctx context.Context, p *pass, clusterName string, name
 		if at < 0 || !needsHosts(found[at]) {
 			// A stale read may lack a service that is new, so it is read again like the others.
 			w.Seen = d.State.moment(d.Now())
-			w.Whole, w.Short = cmp.Or(w.Whole, w.Seen), 0
+			w.Whole, w.Calm, w.Short = cmp.Or(w.Whole, w.Seen), cmp.Or(w.Calm, w.Seen), 0
 			continue
 		}
 		if err := d.assess(ctx, p, w, found[at]); err != nil {
@@ -184,6 +251,12 @@ func (d *Drain) assess(ctx context.Context, p *pass, w *displaced, s *service.Se
 	want := min(w.Want, int(s.DesiredCount))
 	if err := d.checkFailures(ctx, p, w, s, running < want); err != nil {
 		return err
+	}
+	switch {
+	case s.PendingCount > 0:
+		w.Calm = 0
+	case w.Calm == 0 || s.StartedSince(d.State.time(w.Seen).Add(-awsapi.Settle)):
+		w.Calm = now
 	}
 	w.Seen = now
 	if running >= want {

@@ -92,11 +92,14 @@ func (l Loads) absorbs(busy, wave, some []string) bool {
 // Choose returns the next wave. It keeps to the hosts whose workload is being read, although their loads change meanwhile.
 // Where the tasks of its last choice had nowhere to go, it avoids their services' hosts if it can.
 func (gt *Gate) Choose(ctx context.Context, all, candidates []astypes.Instance, n int32, canary Canary) ([]string, error) {
-	if w := gt.State.Workload; w != nil && !w.Complete && group.Count(slices.Collect(maps.Keys(w.Hosts))) <= n {
+	if w := gt.State.Workload; w != nil && (!w.Complete || len(w.Hosts) >= hugeWave) && group.Count(slices.Collect(maps.Keys(w.Hosts))) <= n {
 		chosen := slices.DeleteFunc(group.IDs(candidates), func(id string) bool { _, has := w.Hosts[id]; return !has })
 		if w.covers(chosen, gt.Now()) && (canary.Most == 0 || group.Count(chosen) <= canary.Most) {
 			return chosen, nil
 		}
+	}
+	if canary.Most == 0 && n >= group.Count(candidates) && n > manyHosts {
+		return group.IDs(candidates), nil
 	}
 	loads, err := gt.ReadLoads(ctx, candidates)
 	if err != nil {
@@ -118,6 +121,29 @@ func (gt *Gate) Choose(ctx context.Context, all, candidates []astypes.Instance, 
 	return loads.Wave(all, candidates, n, canary), nil
 }
 
+// WithIdle adds to a canary's wave the candidates that have no work, if that makes no more than n. ECS might put the
+// wave's tasks there, which would prove nothing, and move them twice.
+func (gt *Gate) WithIdle(ctx context.Context, wave []string, candidates []astypes.Instance, n int32) ([]string, error) {
+	loads, err := gt.ReadLoads(ctx, candidates)
+	if err != nil {
+		return nil, err
+	}
+	idleUpTo := func(tasks int) []string {
+		return slices.DeleteFunc(group.IDs(candidates), func(id string) bool {
+			host := loads.hosts[id]
+			return host == nil || host.status() != "ACTIVE" || host.Load() > tasks || slices.Contains(wave, id)
+		})
+	}
+	if len(idleUpTo(len(loads.daemons))) == 0 {
+		return wave, nil
+	}
+	daemons, err := gt.daemonsEverywhere(ctx, gt.Cluster)
+	if wider := slices.Concat(wave, idleUpTo(daemons)); err == nil && group.Count(wider) <= n {
+		return wider, nil
+	}
+	return wave, err
+}
+
 // Proven reports whether a service's task that was made since the given time has been stable on one of the instances.
 func (gt *Gate) Proven(ctx context.Context, instances []astypes.Instance, since time.Time) (bool, error) {
 	loads, err := gt.ReadLoads(ctx, instances)
@@ -126,15 +152,17 @@ func (gt *Gate) Proven(ctx context.Context, instances []astypes.Instance, since 
 	}
 	hosts := slices.DeleteFunc(slices.Collect(maps.Values(loads.hosts)), func(h *Host) bool { return h.Load() == 0 })
 	slices.SortFunc(hosts, heaviestFirst)
-	hosts = hosts[:min(len(hosts), hostsPerRead)]
-	tasks, err := Unstopped(ctx, gt.API, hosts)
-	for _, host := range hosts {
+	for _, host := range hosts[:min(len(hosts), hostsPerRead)] {
+		tasks, err := Unstopped(ctx, gt.API, []*Host{host})
+		if err != nil {
+			return false, err
+		}
 		for _, task := range workAmong(tasks[host.ARN], loads.daemons) {
 			if ServiceOf(task) != "" && aws.ToString(task.LastStatus) == "RUNNING" && !stopping(task) &&
 				!aws.ToTime(task.CreatedAt).Before(since) && gt.Now().Sub(aws.ToTime(task.StartedAt)) >= gt.Settings.Stable() {
-				return true, err
+				return true, nil
 			}
 		}
 	}
-	return false, err
+	return false, nil
 }

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/awsapi/ecstask"
@@ -19,15 +21,16 @@ import (
 const (
 	// workloadLife is how long a workload that has been read counts as evidence.
 	workloadLife = time.Minute
-	// mostServices and mostShapes keep a workload within the ledger's item.
-	mostServices = 2000
-	mostShapes   = 200
+	// mostShapes bounds the work of fitting tasks to hosts.
+	mostShapes = 200
+	// fewestSubtracted is the number of calls from which a listing of tasks is worth avoiding.
+	fewestSubtracted = 10
 )
 
 // Workload is the service tasks on some hosts, with what their replacements need. Reading it can take many invocations.
 type Workload struct {
 	Cluster string `json:"cluster,omitempty"`
-	// Hosts has the shortID of each instance that has tasks, and "" for the others.
+	// Hosts has the shortID of each instance that may have work, and "" for the others.
 	Hosts map[string]string `json:"hosts"`
 	// Page is the place in the list of the cluster's tasks. Where that list is too long, After is the last host read.
 	Page   *string `json:"page,omitempty"`
@@ -35,6 +38,8 @@ type Workload struct {
 	ByHost bool    `json:"byHost,omitempty"`
 	After  string  `json:"after,omitempty"`
 	Listed bool    `json:"listed,omitempty"`
+	// Difference is set while the tasks are counted without being listed.
+	Difference *difference `json:"difference,omitempty"`
 
 	Services map[string]*serviceLoad `json:"services,omitempty"`
 	Demand   []packing.Demand        `json:"demand,omitempty"`
@@ -84,6 +89,8 @@ func (gt *Gate) readWorkload(ctx context.Context, c DrainHosts) (step.Result, er
 		}
 		var err error
 		switch {
+		case w.Difference != nil:
+			err = gt.readDifference(ctx, w, c)
 		case w.Listed:
 			err = gt.readServices(ctx, w, c)
 		case w.ByHost:
@@ -103,7 +110,7 @@ func (gt *Gate) startWorkload(ctx context.Context, ids []string) error {
 	if err != nil {
 		return err
 	}
-	found, err := Lookup(ctx, gt.API, clusterName, ids)
+	found, err := gt.hostsAmong(ctx, clusterName, ids)
 	if err != nil {
 		return err
 	}
@@ -113,11 +120,44 @@ func (gt *Gate) startWorkload(ctx context.Context, ids []string) error {
 			w.Hosts[id] = shortID(found[id].ARN)
 		}
 	}
-	w.ByHost, gt.State.Workload = len(w.loaded()) < fewestListed, w
-	return nil
+	if w.ByHost = len(w.loaded()) < fewestListed; !w.ByHost {
+		err = gt.chooseCheapestRead(ctx, w)
+	}
+	if err == nil {
+		gt.State.Workload = w
+	}
+	return err
 }
 
-// loaded returns the hosts with tasks that have not been listed one by one.
+// chooseCheapestRead weighs the calls that it takes to read the hosts one by one, to list all of the cluster's tasks, and to
+// read the other hosts.
+func (gt *Gate) chooseCheapestRead(ctx context.Context, w *Workload) error {
+	all, err := gt.allHosts(ctx, w.Cluster)
+	if err != nil {
+		return err
+	}
+	daemons, err := gt.daemonsEverywhere(ctx, w.Cluster)
+	var others []string
+	var tasks int
+	for _, id := range slices.Sorted(maps.Keys(all)) {
+		_, ours := w.Hosts[id]
+		host := all[id]
+		tasks += host.Load()
+		if idle := host.Load() <= daemons; ours && idle {
+			w.Hosts[id] = ""
+		} else if !ours && !idle {
+			others = append(others, host.ARN)
+		}
+	}
+	byHost, listing := len(w.loaded()), 2*tasks/ecstask.PerCall
+	w.ByHost = byHost < max(fewestListed, listing)
+	if spare := min(byHost, listing) - len(others); spare >= fewestSubtracted {
+		w.Difference = &difference{Others: others, Spare: spare}
+	}
+	return err
+}
+
+// loaded returns the hosts with work that have not been listed one by one.
 func (w *Workload) loaded() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(w.Hosts)), func(id string) bool { return w.Hosts[id] == "" || id <= w.After })
 }
@@ -167,24 +207,24 @@ func (gt *Gate) count(ctx context.Context, w *Workload, arns []string) error {
 	if err != nil {
 		return err
 	}
+	if w.Services == nil {
+		w.Services = map[string]*serviceLoad{}
+	}
+	for _, task := range w.own(tasks) {
+		name := ServiceOf(task)
+		w.Services[name] = cmp.Or(w.Services[name], &serviceLoad{})
+		w.Services[name].Tasks++
+	}
+	return nil
+}
+
+// own returns those of the tasks that belong to a service and are on the hosts.
+func (w *Workload) own(tasks []types.Task) []types.Task {
 	ours := map[string]bool{}
 	for _, key := range w.Hosts {
 		ours[key] = key != ""
 	}
-	if w.Services == nil {
-		w.Services = map[string]*serviceLoad{}
-	}
-	for _, task := range tasks {
-		name := ServiceOf(task)
-		if name == "" || !ours[shortID(aws.ToString(task.ContainerInstanceArn))] {
-			continue
-		}
-		if w.Services[name] == nil && len(w.Services) < mostServices {
-			w.Services[name] = &serviceLoad{}
-		}
-		if load := w.Services[name]; load != nil {
-			load.Tasks++
-		}
-	}
-	return nil
+	return slices.DeleteFunc(tasks, func(task types.Task) bool {
+		return ServiceOf(task) == "" || !ours[shortID(aws.ToString(task.ContainerInstanceArn))]
+	})
 }
