@@ -18,9 +18,15 @@ import (
 func TestManyHostsShareOneListing(t *testing.T) {
 	s := newSite(t, 60)
 	s.drain()
-	assert.GreaterOrEqual(t, s.pages, 2*6, "each of 600 tasks is listed twice")
-	assert.Less(t, s.pages, 30)
+	assert.GreaterOrEqual(t, s.pages, 1+6, "a survey, and each of 600 tasks")
+	assert.Less(t, s.pages, 2*6)
 	assert.Less(t, s.hostReads, 4*60, "two reads of each host would take four listings")
+}
+
+func TestHostsWithoutASurveyAreListedTwice(t *testing.T) {
+	s := newSite(t, 30)
+	s.drain()
+	assert.GreaterOrEqual(t, s.pages, 2*3)
 }
 
 func TestFewHostsAreReadSingly(t *testing.T) {

@@ -36,6 +36,9 @@ type site struct {
 	// unprotectOnly makes the drain leave its hosts in the group, and misread changes its reads of the group.
 	unprotectOnly bool
 	misread       func(*group.Live)
+	settings      *fleet.Settings
+	// longest is the longest invocation.
+	longest time.Duration
 	// pages and hostReads count the listings of the whole cluster's tasks and of one host's.
 	pages, hostReads int
 }
@@ -122,14 +125,17 @@ func (s *site) drain() {
 	}
 	memory.Drain.Add(s.Loop.Now(), ids)
 	for {
-		run := step.NewRun(s.clients(), memory.Progress)
+		run, started := step.NewRun(s.clients(), memory.Progress), s.Loop.Now()
 		pause, failure := run.Advance(s.t.Context(), step.Plan{{Name: "draining", Do: func(ctx context.Context) (step.Result, error) {
 			g, err := group.Find(ctx, run.API, "old")
 			require.NoError(s.t, err)
 			s.misread(g)
-			return (&fleet.Drain{Gate: gateOf(run, &memory.Drain), UnprotectOnly: s.unprotectOnly}).Advance(ctx, g)
+			gate := gateOf(run, &memory.Drain)
+			gate.Settings = s.settings
+			return (&fleet.Drain{Gate: gate, UnprotectOnly: s.unprotectOnly}).Advance(ctx, g)
 		}}})
 		require.Nil(s.t, failure)
+		s.longest = max(s.longest, s.Loop.Now().Sub(started))
 		if pause == nil {
 			break
 		}

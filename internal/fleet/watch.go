@@ -100,7 +100,7 @@ func (d *Drain) watch(ctx context.Context, p *pass) error {
 		return nil
 	}
 	// A canary's hosts are the way back together, the idle ones too.
-	early := d.Canary && len(p.empty) < len(p.staying)
+	early := d.Canary && slices.ContainsFunc(p.staying, func(id string) bool { return !d.State.Hosts[id].emptied() })
 	if slices.Sort(p.empty); !early {
 		p.kept = slices.DeleteFunc(slices.Clone(p.empty), func(id string) bool { return !d.Canary && d.State.Hosts[id].TasksAtStart == 0 })
 	}
@@ -118,7 +118,7 @@ func (d *Drain) watch(ctx context.Context, p *pass) error {
 		}
 	}
 	stays := func(id string) bool { return d.State.Hosts[id].Empty > through }
-	if d.Canary && slices.ContainsFunc(p.kept, stays) {
+	if d.Canary && slices.ContainsFunc(p.staying, stays) {
 		p.empty = nil
 		return nil
 	}

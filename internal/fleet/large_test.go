@@ -1,0 +1,113 @@
+package fleet_test
+
+import (
+	"context"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"cfn-ecs-capacity/internal/awsapi/group"
+	"cfn-ecs-capacity/internal/engine/step"
+	"cfn-ecs-capacity/internal/fleet"
+	"cfn-ecs-capacity/internal/sim/compute"
+)
+
+// spoilFirstListing has spoil change the first cluster-wide page that shows the task once the hosts' other tasks have stopped.
+func (s *site) spoilFirstListing(task compute.Task, spoil func(arns []string, at int) []string) (spoiled *bool) {
+	spoiled = new(bool)
+	s.distort = func(input, output any) {
+		if out, ok := output.(*ecs.DescribeContainerInstancesOutput); ok && len(s.Compute.Tasks("shop", "web")) <= 10*len(s.Compute.Hosts("new")) {
+			freeEarly(input, out)
+		}
+		in, ok := input.(*ecs.ListTasksInput)
+		if !ok || in.ContainerInstance != nil || *spoiled {
+			return
+		}
+		if out := output.(*ecs.ListTasksOutput); len(out.TaskArns) > 1 && slices.Contains(out.TaskArns, task.ARN) {
+			out.TaskArns, *spoiled = spoil(out.TaskArns, slices.Index(out.TaskArns, task.ARN)), true
+		}
+	}
+	return spoiled
+}
+
+func TestATaskThatWasStoppingBeforeTheDrainHoldsItsHostThroughAListingThatSkipsIt(t *testing.T) {
+	s := newSite(t, 50)
+	slow := s.Compute.Tasks("shop", "slow")[0]
+	do[ecs.UpdateServiceOutput](s, &ecs.UpdateServiceInput{Cluster: new("shop"), Service: new("slow"), DesiredCount: new(int32(0))})
+	s.Loop.Wait(nil, time.Minute)
+	spoiled := s.spoilFirstListing(slow, func(arns []string, at int) []string { return slices.Delete(arns, at, at+1) })
+	s.settings = &fleet.Settings{StableSeconds: new(int32(0))}
+	s.drain()
+	assert.True(t, *spoiled)
+}
+
+func TestATaskThatIsListedTwiceDoesNotStandInForOneThatIsSkipped(t *testing.T) {
+	s := newSite(t, 50)
+	slow, web := s.Compute.Tasks("shop", "slow")[0], s.Compute.Tasks("shop", "web")
+	neighbour := web[slices.IndexFunc(web, func(task compute.Task) bool { return task.InstanceID == slow.InstanceID })]
+	spoiled := s.spoilFirstListing(slow, func(arns []string, at int) []string { return slices.Replace(arns, at, at+1, neighbour.ARN) })
+	s.settings = &fleet.Settings{StableSeconds: new(int32(0))}
+	s.drain()
+	assert.True(t, *spoiled)
+}
+
+func TestTheStandaloneTasksOfManyHostsAreFoundByFamilyAndStoppedInShortInvocations(t *testing.T) {
+	s := newSite(t, 100)
+	do[ecs.RegisterTaskDefinitionOutput](s, &ecs.RegisterTaskDefinitionInput{
+		Family: new("job"), Cpu: new("64"), Memory: new("64"), ContainerDefinitions: []types.ContainerDefinition{{Name: new("job"), Image: new("job")}},
+	})
+	for range 80 {
+		do[ecs.RunTaskOutput](s, &ecs.RunTaskInput{Cluster: new("shop"), TaskDefinition: new("job"), Count: new(int32(10)), LaunchType: types.LaunchTypeEc2})
+	}
+	s.Loop.Wait(nil, time.Minute)
+	jobsOn := func(name string) int {
+		return len(slices.DeleteFunc(s.Compute.Tasks("shop", ""), func(task compute.Task) bool { return task.Service != "" || task.Group != name }))
+	}
+	staying := jobsOn("new")
+	require.Greater(t, jobsOn("old"), 300, "more than an invocation can stop")
+	require.Positive(t, staying)
+
+	s.settings = &fleet.Settings{StandaloneTasks: "STOP"}
+	s.drain()
+	assert.Equal(t, staying, jobsOn("new"))
+	assert.Less(t, s.longest, 15*time.Second)
+	assert.Less(t, s.hostReads, 2*100, "reading each host once would take that many")
+}
+
+func TestAWorkloadIsCountedWithoutListingWhereTheOtherHostsHaveLittle(t *testing.T) {
+	s := newSite(t, 100)
+	var ids []string
+	for _, host := range s.Compute.Hosts("old")[3:] {
+		ids = append(ids, host.InstanceID)
+	}
+	want := map[string]int{}
+	for _, task := range s.Compute.Tasks("shop", "") {
+		if slices.Contains(ids, task.InstanceID) {
+			want[task.Service]++
+		}
+	}
+	var state fleet.State
+	var view *fleet.View
+	for waiting := true; waiting; {
+		run := step.NewRun(s.clients(), step.State{})
+		pause, failure := run.Advance(t.Context(), step.Plan{{Name: "reading", Do: func(ctx context.Context) (result step.Result, err error) {
+			g, err := group.Find(ctx, run.API, "old")
+			require.NoError(t, err)
+			view, result, err = gateOf(run, &state).Observe(ctx, g, fleet.DrainHosts{Hosts: ids})
+			return result, err
+		}}})
+		require.Nil(t, failure)
+		waiting = pause != nil
+	}
+	got := map[string]int{}
+	for name, load := range view.Workload.Services {
+		got[name] = load.Tasks
+	}
+	assert.Equal(t, want, got)
+	assert.Zero(t, s.pages)
+}

@@ -1,0 +1,53 @@
+package scenario
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"cfn-ecs-capacity/internal/sim/compute"
+	"cfn-ecs-capacity/internal/sim/stack"
+	"cfn-ecs-capacity/internal/sim/verdict"
+)
+
+// packed has two full hosts and four idle ones, which binpack would fill before any new host.
+func packed() Template {
+	return sized(6, eager("Web", 8).percentages("Web", 100, 200).Set("Web", "PlacementStrategies: [{Type: binpack, Field: cpu}]"))
+}
+
+func TestIdleHostsDrainWithTheCanary(t *testing.T) {
+	stories{
+		"so that each task moves once": func(t T, w *World) {
+			w.Create("shop", packed())
+			w.Begin()
+			w.Update("shop", packed().withImage("ami-2"))
+			assert.Equal(t, 8, w.Compute.Stats().TaskMoves)
+		},
+		"and are still there if it fails": func(t T, w *World) {
+			w.crashOn("ami-2")
+			w.Create("shop", packed())
+			old := w.hostIDs("hosts")
+			w.Begin()
+			w.Always("no more than one host's tasks are missing", func() bool { return w.service("web").Running >= 4 })
+			w.Fails(w.TryUpdate("shop", packed().withImage("ami-2")), stack.UpdateRollbackComplete, "soon after their start")
+			assert.Equal(t, old, w.hostIDs("hosts"))
+		},
+	}.play(t, Scenario{Allow: harming(verdict.Short)})
+}
+
+func TestATaskThatFailsAtTheEndOfStableSecondsStillFindsItsOldHost(t *testing.T) {
+	all := stories{}
+	for _, minimum := range []int{50, 100} {
+		all[fmt.Sprint("at a minimum of ", minimum)] = func(t T, w *World) {
+			base := plainRollable(8).percentages("Web", minimum, 200).Set("Hosts", "RollingUpdate: {CanaryHosts: 0}")
+			w.Compute.SetImage("ami-2", compute.Image{TasksCrashAfter: 59 * time.Second})
+			w.startRoll(base)
+			old := w.hostIDs("hosts")
+			w.Fails(w.TryUpdate("shop", base.withImage("ami-2")), stack.UpdateRollbackComplete, "soon after their start")
+			assert.Equal(t, old, w.hostIDs("hosts"))
+		}
+	}
+	all.play(t, Scenario{Allow: harming(verdict.Short)})
+}
