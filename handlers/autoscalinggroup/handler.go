@@ -40,7 +40,7 @@ type groupStep func(context.Context, *group.Live) (step.Result, error)
 
 // find returns the group, or nil if it is gone or the one of that name is not ours.
 func (h *handler) find(ctx context.Context) (*group.Live, error) {
-	g, err := group.Find(ctx, h.API, h.name)
+	g, err := h.findRecent(ctx)
 	if err != nil || g == nil {
 		return nil, err
 	}
@@ -52,10 +52,20 @@ func (h *handler) find(ctx context.Context) (*group.Live, error) {
 	if !ours {
 		return nil, nil
 	}
-	if h.Memo.ARN = g.ARN; !h.Memo.Drain.Draining() && h.Memo.Drain.Predates(g, h.Now()) {
-		return nil, fault.New(fault.Throttling, "the last terminations do not show in Auto Scaling's reads yet")
-	}
+	h.Memo.ARN = g.ARN
 	return g, nil
+}
+
+// findRecent refuses a read from before the end of a drain, which would have hosts that are gone.
+func (h *handler) findRecent(ctx context.Context) (*group.Live, error) {
+	const attempts = 3
+	for range attempts {
+		g, err := group.Find(ctx, h.API, h.name)
+		if err != nil || g == nil || h.Memo.Drain.Draining() || !h.Memo.Drain.Predates(g, h.Now()) {
+			return g, err
+		}
+	}
+	return nil, fault.New(fault.Throttling, "the last terminations do not show in Auto Scaling's reads yet")
 }
 
 // on runs a step that needs the group.

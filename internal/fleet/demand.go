@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -9,7 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"cfn-ecs-capacity/internal/awsapi/service"
@@ -47,24 +45,25 @@ func (gt *Gate) addService(ctx context.Context, w *Workload, c DrainHosts, s *se
 	if err != nil || !needsHosts(s) {
 		return err
 	}
-	definition, err := gt.definition(ctx, next)
-	if err != nil {
+	if next != s.Definition() {
+		definition, err := gt.definition(ctx, next)
+		if definition != nil {
+			w.addNext(s, definition)
+		}
 		return err
 	}
-	definition = cmp.Or(definition, &types.TaskDefinition{}) // One that cannot be read asks for nothing.
-	if next == s.Definition() {
-		w.add(s, definition, tasks)
-	} else {
-		w.addNext(s, definition)
+	shape, err := gt.shapeOf(ctx, s)
+	if err == nil {
+		w.add(s, shape, tasks)
 	}
-	return nil
+	return err
 }
 
 func needsHosts(s *service.Service) bool {
 	return s.Active() && s.SchedulingStrategy != types.SchedulingStrategyDaemon && s.DesiredCount > 0
 }
 
-func (w *Workload) add(s *service.Service, definition *types.TaskDefinition, tasks int) {
+func (w *Workload) add(s *service.Service, shape shape, tasks int) {
 	load, headroom := &serviceLoad{Tasks: tasks, Running: int(min(s.RunningCount, s.DesiredCount)), Read: true}, packing.Headroom(s.Service)
 	if w.Services == nil {
 		w.Services = map[string]*serviceLoad{}
@@ -78,19 +77,17 @@ func (w *Workload) add(s *service.Service, definition *types.TaskDefinition, tas
 			*s.DeploymentConfiguration.MinimumHealthyPercent, *s.DeploymentConfiguration.MaximumPercent, s.DesiredCount)
 	}
 	rounds := (load.Tasks + max(headroom, 1) - 1) / max(headroom, 1)
-	for _, container := range definition.ContainerDefinitions {
-		timeout := time.Duration(aws.ToInt32(container.StopTimeout)) * time.Second
-		w.StopTimeout, w.Stopping = max(w.StopTimeout, timeout), max(w.Stopping, time.Duration(rounds)*timeout)
-	}
+	w.StopTimeout, w.Stopping = max(w.StopTimeout, shape.StopTimeout), max(w.Stopping, time.Duration(rounds)*shape.StopTimeout)
 	if w.Deploying = w.Deploying || s.Deploying(); moving > 0 && !s.OnFargate() {
-		w.ask(s, packing.NewTask(types.Task{Group: aws.String("service:" + s.Name)}, s.Service, *definition), moving)
+		shape.Task.Group = "service:" + s.Name
+		w.ask(s, shape.Task, moving)
 	}
 }
 
 // addNext asks room for one task of a service's next definition. The same update may change its count and its constraints,
 // or send it to Fargate.
 func (w *Workload) addNext(s *service.Service, definition *types.TaskDefinition) {
-	if definition.TaskDefinitionArn != nil && !slices.Contains(definition.RequiresCompatibilities, types.CompatibilityFargate) {
+	if !slices.Contains(definition.RequiresCompatibilities, types.CompatibilityFargate) {
 		w.ask(s, packing.NewTask(types.Task{}, types.Service{}, *definition), 1)
 	}
 }

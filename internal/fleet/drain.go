@@ -81,7 +81,7 @@ type pass struct {
 // Advance moves the drain on, and is done when every host in State has gone.
 func (d *Drain) Advance(ctx context.Context, g *group.Live) (step.Result, error) {
 	if d.seenGone(g) {
-		*d.State = State{Last: d.State.Last}
+		*d.State = State{Last: d.State.Last, Shapes: d.State.Shapes}
 		return step.Done, nil
 	}
 	p := &pass{group: g, tasks: map[string][]types.Task{}}

@@ -67,7 +67,7 @@ func (d *Drain) deferReads(p *pass, due []*Host) []*Host {
 		return due
 	}
 	sample := 0
-	if d.Settings.stopsStandalone() {
+	if d.Settings.stopsStandalone() && d.unsettledFor(p.located) <= 0 { // By then a search would cover all the hosts.
 		sample = hostsPerRead
 	}
 	return slices.DeleteFunc(due, func(h *Host) bool {

@@ -169,24 +169,26 @@ func (d *Drain) readListingPage(ctx context.Context, s *listing) error {
 	return nil
 }
 
-// describePage asks twice about the tasks that would keep a host from being cleared. One stale answer would otherwise
-// cost a whole listing, and a task that any read shows STOPPED stays so.
+// describePage asks up to three times about the tasks that would keep a host from being cleared. A stale answer would
+// otherwise cost a whole listing, and a task that any read shows STOPPED stays so.
 func (d *Drain) describePage(ctx context.Context, s *listing, arns []string) ([]types.Task, error) {
-	tasks, err := ecstask.DescribeListed(ctx, d.API, s.Cluster, arns)
-	if err != nil {
-		return nil, err
-	}
-	var unconfirmed []string
-	tasks = slices.DeleteFunc(tasks, func(task types.Task) bool {
-		count, covered := s.Stopped[shortID(aws.ToString(task.ContainerInstanceArn))]
-		again := task.LastStatus == nil || !ecstask.Stopped(task) && covered && count != unstoppedSeen
-		if again {
-			unconfirmed = append(unconfirmed, aws.ToString(task.TaskArn))
+	var all []types.Task
+	for left := 2; len(arns) > 0; left-- {
+		tasks, err := ecstask.DescribeListed(ctx, d.API, s.Cluster, arns)
+		if err != nil {
+			return nil, err
 		}
-		return again
-	})
-	second, err := ecstask.DescribeListed(ctx, d.API, s.Cluster, unconfirmed)
-	return append(tasks, second...), err
+		arns = nil
+		for _, task := range tasks {
+			count, covered := s.Stopped[shortID(aws.ToString(task.ContainerInstanceArn))]
+			if left > 0 && (task.LastStatus == nil || !ecstask.Stopped(task) && covered && count != unstoppedSeen) {
+				arns = append(arns, aws.ToString(task.TaskArn))
+			} else {
+				all = append(all, task)
+			}
+		}
+	}
+	return all, nil
 }
 
 // concludeListing counts a listing that has ended as one read of each of its hosts.

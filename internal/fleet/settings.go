@@ -89,4 +89,6 @@ type State struct {
 	// Workload is that of the hosts which are being considered for a drain, and Risky how long they have been at risk.
 	Workload *Workload `json:"workload,omitempty"`
 	Risky    span      `json:"risky,omitzero"`
+	// Shapes outlasts a wave.
+	Shapes shapes `json:"shapes,omitzero"`
 }

@@ -76,7 +76,7 @@ func (s *State) Forget() { *s = State{} }
 
 func (s *State) add(now time.Time, ids []string) {
 	if len(s.Hosts) == 0 && len(ids) > 0 {
-		*s = State{Epoch: now.Unix() - 1, Hosts: map[string]*entry{}}
+		*s = State{Epoch: now.Unix() - 1, Hosts: map[string]*entry{}, Shapes: s.Shapes}
 	}
 	for _, id := range ids {
 		if s.Hosts[id] == nil {

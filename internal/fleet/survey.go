@@ -56,7 +56,7 @@ func (s *listing) tooLate() bool {
 // metBefore reports whether the listing may have met the task already, which would make up for one that it skips. It keeps
 // the ends of the ids for a host that has been surveyed.
 func (s *listing) metBefore(host, taskARN string) bool {
-	const kept = 4
+	const kept = 6
 	met, wanted := s.Met[host]
 	end := taskARN[max(0, len(taskARN)-kept):]
 	for rest := met; len(rest) >= kept; rest = rest[kept:] {

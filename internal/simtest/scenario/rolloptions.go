@@ -93,6 +93,7 @@ func subnetChangeRolls(t T, w *World) {
 	w.Update("shop", base.Set("Hosts", "VPCZoneIdentifier: [subnet-3, subnet-1]"))
 	w.assertFleet("ami-1", sizes)
 	assert.Equal(t, map[string]int{"subnet-1": 2, "subnet-3": 2}, w.subnets("hosts"))
+	w.untilHosts("hosts", fleet, 5*time.Minute)
 	assert.Equal(t, 2, w.Compute.Stats().Terminations)
 }
 
