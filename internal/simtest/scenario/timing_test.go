@@ -82,7 +82,7 @@ func TestARollKeepsToTheHourOfACustomResource(t *testing.T) {
 			w.Pass(2 * time.Hour)
 		},
 		"a slow canary stops the roll": func(t T, w *World) {
-			base := slowToStop(1500)
+			base := slowToStop(1650)
 			w.startRoll(base)
 			w.Fails(w.TryUpdate("shop", base.withImage("ami-2")), stack.UpdateRollbackComplete, "more batches", "time limit")
 			assert.Equal(t, map[string]int{"ami-1": fleet}, w.images("hosts"))
