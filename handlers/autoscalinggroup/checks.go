@@ -25,6 +25,9 @@ func (h *handler) checkNew(ctx context.Context) (step.Result, error) {
 	if err := h.notePredecessor(ctx); err != nil {
 		return step.Done, err
 	}
+	if err := h.checkRoom(ctx, 0, h.firstSize()); err != nil {
+		return step.Done, err
+	}
 	return step.Done, h.checkProviderName(ctx)
 }
 
@@ -85,6 +88,9 @@ func (h *handler) checkUpdate(ctx context.Context, g *group.Live) (step.Result, 
 		return step.Done, err
 	}
 	h.noteTypeChange()
+	if plan := h.Memo.Sizing; plan.Target > plan.Before && !h.rollsBack() {
+		return step.Done, h.checkRoom(ctx, group.Count(g.Serving()), plan.Target)
+	}
 	return step.Done, nil
 }
 

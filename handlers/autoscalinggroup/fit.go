@@ -49,7 +49,11 @@ func (h *handler) checkFit(ctx context.Context, g *group.Live) (step.Result, err
 }
 
 func (h *handler) checkNewRoll(ctx context.Context, g *group.Live, outdated []types.Instance) (step.Result, error) {
-	if err := h.checkTime(ctx, h.newPace(g, group.Count(outdated)), outdated, 0); err != nil {
+	pace, err := h.newPace(ctx, g, group.Count(outdated))
+	if err == nil {
+		err = h.checkTime(ctx, pace, outdated, 0)
+	}
+	if err != nil {
 		return step.Done, err
 	}
 	launch, err := h.launch(ctx, nil)

@@ -115,16 +115,6 @@ func (h *handler) pace(cursor *rollCursor) fleet.Pace {
 	return fleet.Pace{Size: h.Memo.Sizing.Hosts(), Surge: cursor.Surge, Ceiling: cursor.Ceiling, MaxBatch: aws.ToInt32(h.Model.rolling().MaxBatchSize)}
 }
 
-func (h *handler) newPace(g *group.Live, outdated int32) fleet.Pace {
-	r, serving := h.Model.rolling(), group.Count(g.Serving())
-	pace := fleet.NewPace(h.Memo.Sizing.Hosts(), serving, outdated, *r.MaxSurgePercent, aws.ToInt32(r.MaxBatchSize))
-	if h.Memo.Hold.Resized() {
-		// The hosts that an interrupted roll has added are this one's surge too.
-		pace.Ceiling = max(pace.Size+pace.Surge, pace.Ceiling-min(serving-outdated, pace.Surge))
-	}
-	return pace
-}
-
 func (h *handler) beginRoll(ctx context.Context, g *group.Live, cursor *rollCursor, outdated int32) error {
 	plan := h.Memo.Sizing
 	if err := h.checkAlarms(ctx); err != nil {
@@ -137,10 +127,13 @@ func (h *handler) beginRoll(ctx context.Context, g *group.Live, cursor *rollCurs
 		}
 		plan.Tasks = loads.Tasks()
 	}
+	pace, err := h.newPace(ctx, g, outdated)
+	if err != nil {
+		return err
+	}
 	if err := h.gate.Suspend(ctx, g, group.Rebalance); err != nil {
 		return err
 	}
-	pace := h.newPace(g, outdated)
 	*cursor = rollCursor{
 		Begun: true, Unchecked: true, Surge: pace.Surge, Ceiling: pace.Ceiling, Timing: timing{From: h.Now()},
 		// Some hosts that were launching when the roll began may be outdated too.

@@ -41,9 +41,11 @@ type Clients struct {
 	// Fence, when set, runs before every write outside the ledger. It may refuse the write, and otherwise gives the
 	// time after which the write must no longer be sent.
 	Fence func(context.Context) (time.Time, error)
+	// Pacer, when set, is asked before every call that draws on a Bucket.
+	Pacer Pacer
 
 	unsureUntil time.Time
-	ecsReads    int
+	calls       Calls
 	ecs         *ecs.Client
 	autoScaling *autoscaling.Client
 	ec2         *ec2.Client
@@ -61,9 +63,6 @@ func New(env Env) *Clients {
 	c.Config.Retryer = c.retryer
 	return c
 }
-
-// ECSReads is the number of ECS reads made so far, by which callers pace themselves.
-func (c *Clients) ECSReads() int { return c.ecsReads }
 
 // UnsureUntil is the time until which a write that ended with no known outcome may still take effect, or zero.
 func (c *Clients) UnsureUntil() time.Time { return c.unsureUntil }
@@ -157,14 +156,17 @@ func (c *Clients) instrument(stack *middleware.Stack) error {
 // mayLandLater is MayHaveLanded for an error that the SDK has not yet wrapped with its operation.
 func mayLandLater(err error) bool { return MayHaveLanded(&smithy.OperationError{Err: err}) }
 
-// admit counts, fences and logs a call, and returns its deadline.
+// admit counts, paces, fences and logs a call, and returns its deadline.
 func (c *Clients) admit(ctx context.Context, service, operation string) (time.Time, error) {
+	if b, paced := bucketOf(service, operation); paced {
+		if err := c.Expect(middleware.ClearStackValues(ctx), b, 1); err != nil {
+			return time.Time{}, err
+		}
+		c.spend(b, 1)
+	}
 	deadline := c.Clock.Now().Add(CallTimeout)
 	switch {
 	case isRead(operation):
-		if service == ecs.ServiceID {
-			c.ecsReads++
-		}
 		return deadline, nil
 	case service == dynamodb.ServiceID:
 		c.Log.DebugContext(ctx, "write to the ledger", "operation", operation)

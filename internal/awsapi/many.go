@@ -53,6 +53,12 @@ func (c *Clients) lane() *Clients {
 }
 
 func (c *Clients) writeRound(ctx context.Context, lanes []*Clients, write func(*Clients, int) error) (done int, err error) {
+	// The first lane's last write tells what this round draws on. The first round is counted only afterwards.
+	for b := range Buckets {
+		if err := c.Expect(ctx, b, lanes[0].calls[b]*len(lanes)); err != nil {
+			return 0, err
+		}
+	}
 	if c.Fence != nil {
 		limit, err := c.Fence(ctx)
 		if err != nil {
@@ -63,8 +69,14 @@ func (c *Clients) writeRound(ctx context.Context, lanes []*Clients, write func(*
 		}
 	}
 	errs := make([]error, len(lanes))
-	c.Clock.Together(len(lanes), func(i int) { errs[i] = write(lanes[i], i) })
+	c.Clock.Together(len(lanes), func(i int) {
+		lanes[i].calls = Calls{}
+		errs[i] = write(lanes[i], i)
+	})
 	for i, lane := range lanes {
+		for b := range Buckets {
+			c.spend(b, lane.calls[b])
+		}
 		if lane.unsureUntil.After(c.unsureUntil) {
 			c.unsureUntil = lane.unsureUntil
 		}

@@ -20,6 +20,7 @@ import (
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/awsapi/group"
+	"cfn-ecs-capacity/internal/engine/quota"
 	"cfn-ecs-capacity/internal/engine/step"
 	"cfn-ecs-capacity/internal/fleet"
 	"cfn-ecs-capacity/internal/sim"
@@ -126,6 +127,13 @@ func (s *site) drain() {
 	memory.Drain.Add(s.Loop.Now(), ids)
 	for {
 		run, started := step.NewRun(s.clients(), memory.Progress), s.Loop.Now()
+		pacer := quota.New(run.API, "site", &run.Allowance)
+		if wait := pacer.Begin(s.t.Context()); wait > 0 {
+			memory.Progress = run.State
+			s.Loop.Wait(nil, wait)
+			continue
+		}
+		run.API.Pacer = pacer
 		pause, failure := run.Advance(s.t.Context(), step.Plan{{Name: "draining", Do: func(ctx context.Context) (step.Result, error) {
 			g, err := group.Find(ctx, run.API, "old")
 			require.NoError(s.t, err)
@@ -139,6 +147,7 @@ func (s *site) drain() {
 		if pause == nil {
 			break
 		}
+		pacer.Pause()
 		memory.Progress = run.State
 		stored, err := json.Marshal(memory)
 		require.NoError(s.t, err)

@@ -3,7 +3,6 @@ package steward
 import (
 	"context"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"time"
 
@@ -15,8 +14,8 @@ import (
 )
 
 const (
-	// consolidateEvery is the number of minutes between reads of a group's hosts, which cost far more than one of the group.
-	consolidateEvery = 5
+	// searchTime is about the longest that the search for a host takes.
+	searchTime = 5 * time.Second
 	// regrowthWindow is how soon after a consolidation a group that grows is taken to have needed the host.
 	regrowthWindow = 2 * time.Hour
 )
@@ -42,7 +41,7 @@ func (g *groupVisit) consolidate(ctx context.Context) error {
 // dueForConsolidation reports whether the group is at rest above its minimum, and this is its minute.
 func (g *groupVisit) dueForConsolidation() bool {
 	now, serving := g.now(), g.live.Serving()
-	turn := now.Unix()/60 + int64(crc32.ChecksumIEEE([]byte(g.ID)))
-	return turn%consolidateEvery == 0 && !g.notes().DrainBackoff.Holds(now) && now.Sub(g.Record.Value.Operation.SeenAt) >= fleet.QuietTime &&
+	return g.hasTurn(g.agenda.started) && g.agenda.hasTimeFor(searchTime, now) &&
+		!g.notes().DrainBackoff.Holds(now) && now.Sub(g.Record.Value.Operation.SeenAt) >= fleet.QuietTime &&
 		g.live.Desired > g.live.Min && group.Count(serving) == g.live.Desired && !slices.ContainsFunc(serving, notInService)
 }

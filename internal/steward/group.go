@@ -81,7 +81,7 @@ func (v *visit) visitGroup(ctx context.Context, model *autoscalinggroup.Model, d
 	// The bounds need no hold: a drain is called off before it would take the group below its minimum.
 	g.gate = &fleet.Gate{Run: step.NewRun(v.api, step.State{}), Lease: v.lease, Cluster: model.Cluster, State: drain, Hold: &fleet.Hold{}}
 	g.gate.Declared = model.SuspendedProcesses
-	g.live, err = group.Find(ctx, v.api, v.ID)
+	g.live, err = v.findGroup(ctx)
 	// A group that someone has made again under the same name has not opted in.
 	if g.live != nil && arn != "" && g.live.ARN != arn {
 		g.live = nil

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"cfn-ecs-capacity/internal/awsapi/cluster"
 	"cfn-ecs-capacity/internal/cfn/schema"
 	"cfn-ecs-capacity/internal/engine/ledger"
+	"cfn-ecs-capacity/internal/engine/quota"
 	"cfn-ecs-capacity/internal/engine/resource"
 )
 
@@ -81,22 +81,15 @@ func Run(ctx context.Context, env awsapi.Env, mode Mode) error {
 			troubles = append(troubles, fmt.Errorf("%s %s: %s", r.Type, r.ID, trouble.Cause))
 		}
 	}
-	for i, v := range rotate(visits, started) {
-		if env.Clock.Now().Sub(started) >= startBy {
-			env.Log.WarnContext(ctx, "out of time; the next run starts with other resources", "unvisited", len(visits)-i)
-			break
-		}
-		troubles = append(troubles, v.run(ctx, env))
+	agenda, pacer := newAgenda(visits, started), quota.NewSteward(awsapi.New(env), mode != On)
+	for v := agenda.next(env.Clock.Now()); v != nil; v = agenda.next(env.Clock.Now()) {
+		troubles = append(troubles, v.run(ctx, env, pacer))
+	}
+	pacer.Close(ctx)
+	if agenda.due() > 0 {
+		env.Log.WarnContext(ctx, "out of time; the next run starts with other resources", "unvisited", agenda.due())
 	}
 	return errors.Join(troubles...)
-}
-
-// rotate starts a list at a place that changes with every minute, so that slow items cannot keep the others waiting.
-// Steps of the golden ratio spread the places evenly for a list of any length.
-func rotate[T any](items []T, now time.Time) []T {
-	_, share := math.Modf(float64(now.Unix()/60) * math.Phi)
-	at := int(share * float64(len(items)))
-	return slices.Concat(items[at:], items[:at])
 }
 
 // Resource is what the ledger holds about one resource.

@@ -244,6 +244,7 @@ func TestItWaitsForTheGroupsLease(t *testing.T) {
 func TestAnOperationThatBeginsInMidVisitStopsItBeforeItsWrite(t *testing.T) {
 	f := newFixture(t, "Force: true", "dev")
 	f.desire(0, "dev")
+	f.Loop.Wait(nil, awsapi.Settle)
 	f.run(On, 2)
 	var update *stack.Operation
 	f.onDescribe("dev", func() cloud.Fault {

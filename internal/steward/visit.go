@@ -11,6 +11,7 @@ import (
 	"cfn-ecs-capacity/internal/awsapi/cluster"
 	"cfn-ecs-capacity/internal/awsapi/fault"
 	"cfn-ecs-capacity/internal/engine/ledger"
+	"cfn-ecs-capacity/internal/engine/quota"
 	"cfn-ecs-capacity/internal/engine/resource"
 )
 
@@ -34,7 +35,10 @@ type visit struct {
 	mode Mode
 	all  []Resource
 	// lists holds the clusters that this run has read.
-	lists map[string]*cluster.List
+	lists  map[string]*cluster.List
+	agenda *agenda
+	// underWay says that an earlier run has begun work on the resource.
+	underWay bool
 	// alert is something amiss that a job has found. It counts towards the alarm, and unlike an error delays no visit.
 	alert error
 
@@ -51,11 +55,13 @@ func (v *visit) notes() *Notes  { return &v.Notes.Value }
 func (v *visit) now() time.Time { return v.env.Clock.Now().UTC() }
 
 // run does the job within its time, notes the outcome, and returns the trouble that is worth an alarm.
-func (v *visit) run(ctx context.Context, env awsapi.Env) error {
+func (v *visit) run(ctx context.Context, env awsapi.Env, pacer *quota.Pacer) error {
 	record := &v.Record.Value
 	env.Log = env.Log.With("type", v.Type, "id", v.ID, "stack", record.Owner.StackID, "resource", record.Owner.LogicalID)
 	v.env, v.api = env, awsapi.New(env)
 	v.fence, v.api.Fence = resource.NewFence(v.api, v.announce), v.admit
+	v.api.Pacer = pacer
+	pacer.Resume()
 	v.notes().After = record.Operation.Token
 	v.noted = encoded(v.notes())
 
@@ -66,6 +72,10 @@ func (v *visit) run(ctx context.Context, env awsapi.Env) error {
 	if errors.Is(err, errYield) || errors.Is(err, ledger.ErrConflict) {
 		env.Log.InfoContext(ctx, "yielding: "+errYield.Message)
 		return nil
+	}
+	if errors.Is(err, quota.ErrExhausted) {
+		env.Log.InfoContext(ctx, quota.Reason)
+		err = nil
 	}
 	trouble := errors.Join(v.noteError(ctx, err), v.alert)
 	if err := v.saveNotes(ctx); err != nil && !awsapi.Explain(err).Code.Transient() {

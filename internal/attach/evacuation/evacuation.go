@@ -5,9 +5,12 @@ package evacuation
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"cfn-ecs-capacity/internal/attach/move"
 	"cfn-ecs-capacity/internal/awsapi"
@@ -28,7 +31,7 @@ const (
 const (
 	// Grace is how long a service of another stack gets to start leaving.
 	Grace = 5 * time.Minute
-	// mostMoves bounds the moves under way, and with them the size of the ledger record.
+	// mostMoves bounds the moves under way: what new capacity that does not work can hold up, and the size of the ledger record.
 	mostMoves = 500
 )
 
@@ -75,12 +78,33 @@ type Evacuation struct {
 
 	// departing caches what FindDeparting says of the cluster's other providers.
 	departing *[]string
+	// batch is set while the lead visits a page, and started counts the moves that the page has begun.
+	batch   *move.Batch
+	started int
 }
 
 // Advance is done when no service names the provider. It moves none until all of them can be moved.
 func (e *Evacuation) Advance(ctx context.Context, cursor *Cursor) (step.Result, error) {
+	if unused, result, err := e.borrowScan(ctx, cursor); err != nil || result.Waiting() {
+		return result, err
+	} else if unused {
+		*e.Moves = nil
+		return step.Done, nil
+	}
 	for {
+		if cursor.Lead != nil && cursor.Lead.Running {
+			result, err := e.advanceLead(ctx, cursor)
+			if errors.Is(err, errPageLost) {
+				*cursor = Cursor{}
+			}
+			if err != nil || result.Waiting() {
+				return result, err
+			}
+		}
 		tally, result, err := e.scanServices(ctx, cursor, e.visit)
+		if err == nil {
+			e.lendScan(ctx, &cursor.Sharing, !result.Waiting())
+		}
 		switch {
 		case err != nil || result.Waiting():
 			return result, err
@@ -90,12 +114,18 @@ func (e *Evacuation) Advance(ctx context.Context, cursor *Cursor) (step.Result, 
 		case tally.Users == 0:
 			*e.Moves = nil
 			return step.Done, nil
+		case cursor.Moving && e.hasRoom() && (tally.Movable > movingPage || tally.Movable > 0 && cursor.Lead.midway()):
+			e.resumeLead(cursor, tally)
+			return e.underWay().After(0), nil
 		case cursor.Moving || tally.Movable == 0:
 			return step.Wait("%s still on %s; %s", count(tally.Users), e.Provider, tally.Example), nil
 		case e.Settings.Mode() == MoveToDefault && e.ReadsMayLag():
 			return step.Wait("waiting to see whether other providers of the default strategy leave with %s", e.Provider), nil
 		}
-		cursor.Moving = true
+		if cursor.Moving = true; tally.Movable > movingPage {
+			cursor.Quick = tally.CodeDeploy <= movingPage
+			e.resumeLead(cursor, tally)
+		}
 	}
 }
 
@@ -135,9 +165,12 @@ func Users(ctx context.Context, session *resource.Session, clusterName, provider
 // visit counts a service that uses the provider, and moves it once the cursor says so.
 func (e *Evacuation) visit(ctx context.Context, cursor *Cursor, s *service.Service) error {
 	tally, key := &cursor.Tally, resource.Digest(s.Cluster, s.Name)[:12]
-	if !s.Uses(e.Provider) {
+	if cursor.Sharing.note(s); !s.Uses(e.Provider) {
 		delete(*e.Moves, key)
 		return nil
+	}
+	if s.Controller() == types.DeploymentControllerTypeCodeDeploy {
+		tally.CodeDeploy++
 	}
 	if !s.Active() || !s.Stays(e.Provider) && (*e.Moves)[key] == nil {
 		e.allowFor(s.Waits())
@@ -150,13 +183,18 @@ func (e *Evacuation) visit(ctx context.Context, cursor *Cursor, s *service.Servi
 		return err
 	case obstacle != "":
 		return e.block(ctx, tally, s, obstacle)
-	case !cursor.Moving || (*e.Moves)[key] == nil && len(*e.Moves) >= mostMoves:
+	case !cursor.Moving || (*e.Moves)[key] == nil && !e.mayStart(cursor):
 		tally.add("the service " + s.Name + " waits for its turn")
 		tally.Movable++
 	default:
 		return e.carryOn(ctx, key, move, tally)
 	}
 	return nil
+}
+
+// mayStart leaves the services that a lead has yet to reach to it.
+func (e *Evacuation) mayStart(cursor *Cursor) bool {
+	return len(*e.Moves) < mostMoves && e.started < movingPage && !cursor.Lead.midway()
 }
 
 func (e *Evacuation) block(ctx context.Context, tally *Tally, s *service.Service, obstacle string) error {
@@ -171,11 +209,16 @@ func (e *Evacuation) carryOn(ctx context.Context, key string, move *move.Move, t
 	if *e.Moves == nil {
 		*e.Moves = Moves{}
 	}
-	(*e.Moves)[key] = move.Mark
+	before := *move.Mark
+	(*e.Moves)[key], move.Batch = move.Mark, e.batch
 	result, err := move.Advance(ctx)
-	if move.Mark.By == "" {
+	if move.Mark.By == "" && e.batch == nil {
 		delete(*e.Moves, key)
 	}
+	if move.Mark.At != before.At {
+		e.started++
+	}
+	tally.young = tally.young || move.Asked() && e.Now().Sub(time.Unix(move.Mark.At, 0)) < young
 	e.allowFor(move.Waits)
 	tally.add(cmp.Or(result.Reason, "the service "+move.Service.Name+" is leaving"))
 	if err == nil && result.Waiting() && !move.Asked() && move.Turn != nil {

@@ -47,6 +47,8 @@ type Move struct {
 	Mark *Mark
 	// Turn, when set, is asked just before a deployment is started, and may put that off.
 	Turn func(context.Context) (bool, error)
+	// Batch, when set, is given a deployment by ECS to start.
+	Batch *Batch
 	// Waits is set to the time that the waits of ECS, or of the CodeDeploy deployment group, add to the move.
 	Waits time.Duration
 }
@@ -160,11 +162,12 @@ func (m *Move) start(ctx context.Context, deploy func(context.Context) (string, 
 			return step.Wait("the service %s waits for its turn", m.Service.Name), err
 		}
 	}
-	earlier := *m.Mark
-	*m.Mark = Mark{By: m.by(), At: m.Now().Unix()}
-	if d := m.Service.RollingOut(); d != nil {
-		m.Mark.Supersedes = aws.ToString(d.Id)
+	moving := step.Wait("the service %s is moving to %s", m.Service.Name, m.Target)
+	if m.Batch != nil && m.Service.Controller() == types.DeploymentControllerTypeEcs {
+		m.Batch.moves = append(m.Batch.moves, m)
+		return moving, nil
 	}
+	earlier := m.remark()
 	if err := m.Save(ctx); err != nil {
 		*m.Mark = earlier
 		return step.Done, err
@@ -173,12 +176,23 @@ func (m *Move) start(ctx context.Context, deploy func(context.Context) (string, 
 	if m.Mark.Deployment = id; err != nil && !awsapi.MayHaveLanded(err) {
 		*m.Mark = earlier
 	}
-	return step.Wait("the service %s is moving to %s", m.Service.Name, m.Target), err
+	return moving, err
 }
 
-// updateService changes the strategy, which ECS accepts only together with a forced deployment (aws/aws-cdk#36563).
-func (m *Move) updateService(ctx context.Context) (string, error) {
-	out, err := m.API.ECS().UpdateService(ctx, &ecs.UpdateServiceInput{
+// remark marks a deployment that is about to be asked for, and returns the mark that it replaces.
+func (m *Move) remark() (earlier Mark) {
+	earlier, *m.Mark = *m.Mark, Mark{By: m.by(), At: m.Now().Unix()}
+	if d := m.Service.RollingOut(); d != nil {
+		m.Mark.Supersedes = aws.ToString(d.Id)
+	}
+	return earlier
+}
+
+func (m *Move) updateService(ctx context.Context) (string, error) { return m.deployWith(ctx, m.API) }
+
+// deployWith changes the strategy, which ECS accepts only together with a forced deployment (aws/aws-cdk#36563).
+func (m *Move) deployWith(ctx context.Context, api *awsapi.Clients) (string, error) {
+	out, err := api.ECS().UpdateService(ctx, &ecs.UpdateServiceInput{
 		Cluster: &m.Service.Cluster, Service: &m.Service.Name, CapacityProviderStrategy: m.Target.Items(), ForceNewDeployment: true,
 	})
 	if err != nil || out.Service == nil {

@@ -6,8 +6,11 @@ import (
 	"cfn-ecs-capacity/internal/awsapi/fault"
 )
 
-// maxProviders is ECS's fixed quota of capacity providers in a cluster.
-const maxProviders = 20
+// ECS's fixed quotas for a cluster (AWS General Reference, "Amazon ECS endpoints and quotas").
+const (
+	maxProviders = 20
+	MaxHosts     = 5000
+)
 
 // Verb is what an Edit does.
 type Verb string

@@ -21,6 +21,8 @@ type List struct {
 	Cluster   string
 	Providers []string
 	Default   Strategy
+	// Hosts counts the container instances that are ACTIVE or DRAINING, and Services the active services.
+	Hosts, Services int32
 	// Busy says that ECS would refuse a change now.
 	Busy        bool
 	attachments []types.Attachment
@@ -61,6 +63,8 @@ func Describe(ctx context.Context, api *awsapi.Clients, names []string) ([]*List
 			Cluster:   aws.ToString(c.ClusterName),
 			Providers: slices.Sorted(slices.Values(c.CapacityProviders)),
 			Default:   StrategyOf(c.DefaultCapacityProviderStrategy),
+			Hosts:     c.RegisteredContainerInstancesCount,
+			Services:  c.ActiveServicesCount,
 			// The API reference has UPDATE_IN_PROGRESS; an example in the developer guide has UPDATING.
 			Busy:        status != "ACTIVE" || attachments == "UPDATE_IN_PROGRESS" || attachments == "UPDATING",
 			attachments: c.Attachments,

@@ -35,22 +35,34 @@ type Live struct {
 
 // Find returns the group, or nil. One that is being deleted is still found.
 func Find(ctx context.Context, api *awsapi.Clients, name string) (*Live, error) {
-	in := &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: []string{name}}
-	for pages := autoscaling.NewDescribeAutoScalingGroupsPaginator(api.AutoScaling(), in); pages.HasMorePages(); {
+	found, err := Describe(ctx, api, []string{name})
+	return found[name], err
+}
+
+// Describe returns at most 50 groups by name, with nil for each that does not exist.
+func Describe(ctx context.Context, api *awsapi.Clients, names []string) (map[string]*Live, error) {
+	found := map[string]*Live{}
+	pages := autoscaling.NewDescribeAutoScalingGroupsPaginator(api.AutoScaling(), &autoscaling.DescribeAutoScalingGroupsInput{AutoScalingGroupNames: names})
+	for len(found) < len(names) && pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if len(page.AutoScalingGroups) > 0 {
-			g := page.AutoScalingGroups[0]
+		for _, g := range page.AutoScalingGroups {
+			name := aws.ToString(g.AutoScalingGroupName)
 			slices.SortFunc(g.Instances, byID)
-			return &Live{
+			found[name] = &Live{
 				AutoScalingGroup: g, Name: name, ARN: aws.ToString(g.AutoScalingGroupARN),
 				Min: aws.ToInt32(g.MinSize), Max: aws.ToInt32(g.MaxSize), Desired: aws.ToInt32(g.DesiredCapacity),
-			}, nil
+			}
 		}
 	}
-	return nil, nil
+	for _, name := range names {
+		if found[name] == nil {
+			found[name] = nil
+		}
+	}
+	return found, nil
 }
 
 // Names returns the names of all groups.

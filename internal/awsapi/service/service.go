@@ -90,15 +90,20 @@ func (s *Service) Strategy() cluster.Strategy {
 	return cluster.StrategyOf(s.CapacityProviderStrategy)
 }
 
-// Uses reports whether the service, or any deployment or task set that it still has, names the provider.
-func (s *Service) Uses(provider string) bool {
-	names := func(items []types.CapacityProviderStrategyItem) bool {
-		return cluster.StrategyOf(items).Names(provider)
+// Providers returns the providers that the service names, or any deployment or task set that it still has.
+func (s *Service) Providers() []string {
+	names := s.Strategy().Providers()
+	for _, d := range s.Deployments {
+		names = append(names, cluster.StrategyOf(d.CapacityProviderStrategy).Providers()...)
 	}
-	return s.Strategy().Names(provider) ||
-		slices.ContainsFunc(s.Deployments, func(d types.Deployment) bool { return names(d.CapacityProviderStrategy) }) ||
-		slices.ContainsFunc(s.TaskSets, func(t types.TaskSet) bool { return names(t.CapacityProviderStrategy) })
+	for _, t := range s.TaskSets {
+		names = append(names, cluster.StrategyOf(t.CapacityProviderStrategy).Providers()...)
+	}
+	return names
 }
+
+// Uses reports whether the provider is among them.
+func (s *Service) Uses(provider string) bool { return slices.Contains(s.Providers(), provider) }
 
 // Stays reports whether the service will go on using the provider unless something is done. Under an EXTERNAL
 // controller nothing retires a task set but its owner.

@@ -1,6 +1,7 @@
 package resource
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/engine/quota"
 	"cfn-ecs-capacity/internal/engine/step"
 )
 
@@ -48,7 +50,14 @@ func (s *Session) proceed(ctx context.Context, req Request) (Response, error) {
 	if early := operation.NotBefore.Sub(s.Now()); early > 0 {
 		return s.waitWithoutStep(ctx, model, "waiting for the last change to show in AWS's reads", early)
 	}
-	if pause := s.advance(ctx, handler, model, req.Limit); pause != nil {
+	pacer := quota.New(s.API, s.token, &s.Allowance)
+	if pause := s.awaitTurn(ctx, pacer); pause != nil {
+		return s.pause(ctx, model, pause)
+	}
+	s.API.Pacer = pacer
+	pause := s.advance(ctx, handler, model, req.Limit)
+	if s.API.Pacer = nil; pause != nil {
+		pacer.Pause()
 		// A write that landed after its repetition, or after its opposite, would outlast the operation.
 		if until := s.API.UnsureUntil(); !until.IsZero() {
 			operation.NotBefore, s.unsaved = until.Add(awsapi.Settle), true
@@ -56,7 +65,28 @@ func (s *Session) proceed(ctx context.Context, req Request) (Response, error) {
 		}
 		return s.pause(ctx, model, pause)
 	}
+	pacer.Close(ctx)
+	s.Allowance = quota.Allowance{}
 	return s.finish(ctx, model)
+}
+
+// awaitTurn returns a pause while other operations have the account's rate limits. Putting things back does not queue, nor does an
+// operation whose time is up.
+func (s *Session) awaitTurn(ctx context.Context, pacer *quota.Pacer) *step.Pause {
+	operation := s.Record().Operation
+	if s.Failure != nil || operation.BySteward() || s.Step != "" && s.Expired() {
+		return nil
+	}
+	wait := pacer.Begin(ctx)
+	if wait == 0 || s.Step == "" {
+		return nil
+	}
+	wait = wait.Truncate(time.Second) + time.Second
+	if s.Allowance.Unfinished {
+		s.Postpone(wait)
+	}
+	reason := cmp.Or(operation.Reason, quota.Reason)
+	return &step.Pause{Reason: reason, Message: s.Step + ": " + quota.Reason, Delay: wait}
 }
 
 // advance runs the verb's plan, and after a failure the plan that undoes it. It returns nil when nothing is left.

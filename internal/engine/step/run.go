@@ -15,13 +15,6 @@ import (
 const (
 	// timeBudget is how long an invocation starts new work for.
 	timeBudget = 10 * time.Second
-	// readInterval holds an operation to 8 ECS reads a second, of the 20 that the whole account gets for each group of
-	// calls (ECS Developer Guide, "Request throttling for the Amazon ECS API").
-	readInterval = time.Second / 8
-	// An operation may run readBurst ahead of that rate, and goes on once it is back within readCredit. That keeps each
-	// minute under half of what the account gets.
-	readBurst  = 80 * readInterval
-	readCredit = 24 * readInterval
 	// A wait is polled at a share of its length so far, so short waits end promptly and long ones cost little.
 	pollShare   = 25
 	shortestGap = 2 * time.Second
@@ -44,21 +37,13 @@ type Run struct {
 	Save func(context.Context) error
 
 	started time.Time
-	// counted is the number of ECS reads that Paced allows for, as of countedAt.
-	counted   int
-	countedAt time.Time
-	cursor    any
+	cursor  any
 }
 
 // NewRun resumes from state. The invocation's budget starts now.
 func NewRun(api *awsapi.Clients, state State) *Run {
 	state.Version = Version
-	now := api.Clock.Now().UTC()
-	// An invocation that comes sooner than it was asked to must still get work done.
-	if limit := now.Add(readCredit); state.Paced.After(limit) {
-		state.Paced = limit
-	}
-	return &Run{State: state, API: api, started: now, counted: api.ECSReads(), countedAt: now}
+	return &Run{State: state, API: api, started: api.Clock.Now()}
 }
 
 // Pause is an unfinished plan's request for another invocation.
@@ -165,7 +150,6 @@ func (r *Run) pause(result Result) *Pause {
 	if left > 0 {
 		delay = min(delay, left)
 	}
-	delay = max(delay, r.ahead()-readCredit)
 	return &Pause{
 		Reason:  result.Reason,
 		Message: fmt.Sprintf("%s: %s (%s to deadline)", r.Step, result.Reason, Span(max(left, 0))),
@@ -173,20 +157,15 @@ func (r *Run) pause(result Result) *Pause {
 	}
 }
 
-// ahead returns how far the operation's ECS reads are ahead of its steady rate.
-func (r *Run) ahead() time.Duration {
-	backlog := max(r.Paced.Sub(r.countedAt), 0) + time.Duration(r.API.ECSReads()-r.counted)*readInterval
-	r.Paced, r.counted, r.countedAt = r.countedAt.Add(backlog), r.API.ECSReads(), r.Now()
-	return r.Paced.Sub(r.countedAt)
-}
-
 // Now is the time in UTC.
 func (r *Run) Now() time.Time { return r.API.Clock.Now().UTC() }
 
 // ShouldYield reports whether the step should store its place and return More.
-func (r *Run) ShouldYield() bool { return r.OutOfTime() || r.ahead() >= readBurst }
+func (r *Run) ShouldYield() bool {
+	return r.API.Pacer != nil && r.API.Pacer.Exhausted() || r.OutOfTime()
+}
 
-// OutOfTime is ShouldYield for work that makes no ECS reads.
+// OutOfTime is ShouldYield for work that must go on while other operations wait for their turn.
 func (r *Run) OutOfTime() bool { return r.Now().Sub(r.started) >= timeBudget }
 
 // Rewind makes the next Advance start a plan from its first step.

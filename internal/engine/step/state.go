@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/engine/quota"
 )
 
 // Version is the version of State's stored form.
@@ -19,8 +20,12 @@ type State struct {
 	// Since and Deadline bound the current wait.
 	Since    time.Time `json:"since,omitzero"`
 	Deadline time.Time `json:"deadline,omitzero"`
-	// Paced is the time at which the operation's ECS reads so far would have ended at its steady rate.
+	// Paced is set only in what an earlier version stored, which paced each operation alone.
 	Paced time.Time `json:"paced,omitzero"`
+	// Queued is how long the current wait's work has stood still for want of its turn at AWS's rate limits. The deadline is that much later.
+	Queued time.Duration `json:"queued,omitempty"`
+	// Allowance is the operation's part of those limits.
+	Allowance quota.Allowance `json:"allowance,omitzero"`
 	// Refused is when the step was first refused for a reason that may pass: see awsapi.Propagation.
 	Refused time.Time `json:"refused,omitzero"`
 	// Cursor is the current step's own small memory.

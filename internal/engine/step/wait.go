@@ -20,16 +20,23 @@ func (r *Run) Expired() bool { return !r.Now().Before(r.Deadline) }
 
 // Restart begins a new wait inside the current step. Zero means DefaultTimeout.
 func (r *Run) Restart(timeout time.Duration) {
-	r.Since = r.Now().Truncate(time.Second)
+	r.Since, r.Queued = r.Now().Truncate(time.Second), 0
 	r.Allow(cmp.Or(timeout, DefaultTimeout))
 }
 
 // Allow changes the current wait's timeout.
 func (r *Run) Allow(timeout time.Duration) {
-	r.Deadline = r.Since.Add(timeout)
+	r.Deadline = r.Since.Add(timeout + r.Queued)
 	if !r.Limit.IsZero() && r.Limit.Before(r.Deadline) {
 		r.Deadline = r.Limit.UTC()
 	}
+}
+
+// Postpone moves the deadline by a time in which the step cannot work.
+func (r *Run) Postpone(d time.Duration) {
+	timeout := r.Deadline.Sub(r.Since) - r.Queued
+	r.Queued += d
+	r.Allow(timeout)
 }
 
 // Span prints a duration as people say it: 45s, 31m, 2h5m.

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"time"
+
+	"cfn-ecs-capacity/internal/sim/limit"
 )
 
 // host is a container instance.
@@ -62,6 +64,10 @@ func (in *instance) join() {
 	if in.seeking = cl == nil || cl.cur.status != statusActive; in.seeking {
 		return
 	}
+	if cl.full() { // That the agent does not try again is assumed.
+		in.note("cannot all join %s: ECS allows %d %s.", cl.name, limit.ClusterHosts.Most, limit.ClusterHosts.Of)
+		return
+	}
 	id := w.hexID("container instance")
 	h := &host{
 		cluster: cl, instance: in, id: id, arn: w.gw.ARN(serviceECS, "container-instance/"+cl.name+"/"+id),
@@ -73,6 +79,11 @@ func (in *instance) join() {
 	cl.registered = append(cl.registered, h)
 	in.checkManagedDrain()
 	cl.wake()
+}
+
+func (cl *cluster) full() bool {
+	most := limit.ClusterHosts.Most
+	return len(cl.registered) >= most && len(filtered(cl.registered, (*host).registered)) >= most
 }
 
 // retryAgents lets hosts that found no cluster try again, as the agent does.

@@ -31,6 +31,7 @@ var (
 var (
 	ServiceTasks    = Limit{5_000, "tasks in a service"}
 	ClusterServices = Limit{5_000, "services in a cluster"}
+	ClusterHosts    = Limit{5_000, "hosts in a cluster"}
 )
 
 // Check returns an error that names the limit, if n is beyond it.
