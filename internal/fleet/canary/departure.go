@@ -101,26 +101,23 @@ func (d Departure) evacuate(ctx context.Context, cursor *membership.Cursor) (ste
 // watcher stands for this operation in this cluster. A provider's delete may have several to leave.
 func (d Departure) watcher() string { return d.Token() + " " + d.Cluster }
 
-// pair returns nil unless the provider gives way to one with other hosts. A rollback is never refused, and OnTimeout:
-// TERMINATE has given the tasks up.
-func (d Departure) pair(ctx context.Context) (old, fresh *capacity, err error) {
+// replacement returns nil unless the provider gives way to one with other hosts. A rollback is never refused. As in a roll,
+// OnTimeout: TERMINATE is no waiver for hosts on which tasks crash.
+func (d Departure) replacement(ctx context.Context) (*capacity, error) {
 	replacement, err := d.Relative(ctx)
 	if err != nil || replacement == nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if back, err := d.RollingBack(ctx); err != nil || back {
-		return nil, nil, err
+		return nil, err
 	}
-	old, fresh, err = findPair(ctx, d.API, d.Provider, replacement.Provider)
-	if err != nil || old == nil || old.Drain.TerminatesOnTimeout() {
-		return nil, nil, err
-	}
-	return old, fresh, nil
+	_, fresh, err := findPair(ctx, d.API, d.Provider, replacement.Provider)
+	return fresh, err
 }
 
 func (d Departure) watch(ctx context.Context) (step.Result, error) {
-	old, fresh, err := d.pair(ctx)
-	if err != nil || old == nil {
+	fresh, err := d.replacement(ctx)
+	if err != nil || fresh == nil {
 		return step.Done, err
 	}
 	hosts, err := fleet.Busiest(ctx, d.API, d.Cluster, fresh.group)

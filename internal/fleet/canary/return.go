@@ -42,7 +42,7 @@ func (c *capacity) launches() string {
 // again. It is done once the replacement has other hosts, or the services have been moved by someone else.
 func (d Departure) keep(ctx context.Context) (step.Result, error) {
 	r := d.State.Return
-	_, fresh, err := d.pair(ctx)
+	fresh, err := d.replacement(ctx)
 	if err != nil {
 		return step.Done, err
 	}

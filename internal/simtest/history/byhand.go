@@ -194,8 +194,11 @@ func (w *world) addVisitor(t *team, d dice) {
 	}
 }
 
+// visitorWaits reports whether a person's service has tasks for which the team's group has no room.
 func (w *world) visitorWaits(t *team) bool {
-	return slices.ContainsFunc(w.Compute.Tasks(t.last.Cluster, "visitor-of-"+t.name), func(task compute.Task) bool { return task.Group == "" })
+	name := "visitor-of-" + t.name
+	s, exists := w.Compute.Service(t.last.Cluster, name)
+	return exists && s.Running < s.Desired
 }
 
 func (w *world) removeVisitors() {

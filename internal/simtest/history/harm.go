@@ -65,11 +65,21 @@ func (w *world) ownDoing(h verdict.Harm) bool {
 // from its template.
 func (w *world) noteOutgrown(t *team, h verdict.Harm) bool {
 	larger := h.Setting == verdict.MaxSize || h.Setting == verdict.DesiredCapacity
-	if !larger || !t.outgrown && !t.visitorWaited && !w.troubled(t, t.last.Cluster, cmp.Or(h.Since, h.At), h.At, true) {
+	if !larger || !t.outgrown && !w.troubled(t, t.last.Cluster, cmp.Or(h.Since, h.At), h.At, true) {
 		return false
 	}
 	t.outgrown, t.edited = true, true
 	return true
+}
+
+// noteUntriable records a replacement onto a crashing image under a service that gets no trial: one under CodeDeploy, one that
+// only its strategy resource would move, or one that had trouble. The cleanup must have kept the old capacity.
+func (w *world) noteUntriable(t *team, n *design, r stack.Result) {
+	kept := slices.ContainsFunc(r.Failures, func(e stack.Event) bool { return strings.Contains(e.Reason, "soon after their start") })
+	untriable := n.Service == "codedeploy" || n.Service != "declared" && n.Evacuation != evacuation.MoveToReplacement
+	if kept && n.Image == imageCrashes && (untriable || w.hindered(t, r)) {
+		t.untried, t.edited = true, true
+	}
 }
 
 // hasUselessHosts reports whether scaling may have given the cluster hosts that run nothing, outside any operation: a

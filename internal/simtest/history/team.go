@@ -40,8 +40,6 @@ type team struct {
 	abandoned bool
 	// outgrown says that tasks which came during an operation have kept the group above its size.
 	outgrown bool
-	// visitorWaited says that an operation has begun while a person's service had tasks for which the group had no room.
-	visitorWaited bool
 	// lostHosts says that something other than the handlers may have left the group's zones uneven.
 	lostHosts bool
 	// untried says that a bad image or type has been deployed while no busy host could show it to be so.
@@ -136,7 +134,6 @@ func (w *world) deploy(t *team, n design, start func(string, stack.Input) *stack
 	}
 	w.publishImage(t, n)
 	over := w.foresee(t, &n)
-	t.visitorWaited = t.visitorWaited || w.visitorWaits(t)
 	idle := !slices.ContainsFunc(w.hostsOf(t), func(h compute.Host) bool { return h.Tasks > 0 })
 	if t.doomed {
 		t.doomed = false
@@ -145,6 +142,7 @@ func (w *world) deploy(t *team, n design, start func(string, stack.Input) *stack
 	result := start(t.name, n.input()).Wait()
 	over()
 	if result.Completed() {
+		w.noteUntriable(t, &n, result)
 		t.deployed, t.untried = &n, t.untried || n.launchesBadHosts() && (idle || n.Layout == native || n.Min == 0 && n.Desired == 0)
 		w.noteTakenOver(&n)
 	}

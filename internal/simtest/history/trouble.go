@@ -48,14 +48,15 @@ func (w *world) obstruct(t *team, length time.Duration) {
 	w.note(held, length)()
 }
 
-// foresee notes the trouble that a template asks for, which no handler can refuse: more tasks, or whatever AWS's own type
+// foresee notes the trouble that a template asks for, which no handler can refuse: more tasks, an operation while a
+// person's tasks wait for any room that it frees, or whatever AWS's own type
 // of group does with new hosts.
 func (w *world) foresee(t *team, n *design) (over func()) {
 	was := t.deployed
 	switch {
 	case was == nil && n.Service != "declared" && n.Service != "none":
 		return w.noteLostClusterRoom(n.Cluster, 0) // The service starts with a launch type, on anybody's hosts.
-	case was == nil, n.Tasks > was.Tasks, n.ImageTag != was.ImageTag && n.MinHealthy < 100:
+	case was == nil, n.Tasks > was.Tasks, n.ImageTag != was.ImageTag && n.MinHealthy < 100, w.visitorWaits(t):
 		return w.noteLostRoom(t, 0)
 	case n.Layout == native && n.Group() == was.Group() && (n.Image != was.Image || n.Type != was.Type || n.Subnets != was.Subnets):
 		return w.noteLostRoom(t, forever)
