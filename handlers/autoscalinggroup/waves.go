@@ -9,6 +9,7 @@ import (
 
 	"cfn-ecs-capacity/internal/awsapi/fault"
 	"cfn-ecs-capacity/internal/awsapi/group"
+	"cfn-ecs-capacity/internal/engine/monitor"
 	"cfn-ecs-capacity/internal/engine/step"
 	"cfn-ecs-capacity/internal/fleet"
 )
@@ -20,6 +21,7 @@ func (h *handler) nextWave(ctx context.Context, g *group.Live, cursor *rollCurso
 		return step.Done, err
 	}
 	old := group.Count(outdated)
+	monitor.Outdated(ctx, len(outdated))
 	if left := cursor.PausedUntil.Sub(h.Now()); left > 0 && old > 0 {
 		return step.Wait("pausing after a batch").After(left), nil
 	}

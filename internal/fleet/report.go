@@ -12,6 +12,7 @@ import (
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/awsapi/ecstask"
 	"cfn-ecs-capacity/internal/awsapi/service"
+	"cfn-ecs-capacity/internal/engine/monitor"
 	"cfn-ecs-capacity/internal/engine/step"
 )
 
@@ -24,6 +25,7 @@ const (
 
 // report says how many hosts are left and what holds up one of them.
 func (d *Drain) report(ctx context.Context, p *pass) (step.Result, error) {
+	d.tellDraining(ctx, p)
 	left := fmt.Sprintf("%d %s left", len(p.staying), plural(len(p.staying), "host"))
 	held := slices.DeleteFunc(slices.Clone(p.staying), func(id string) bool { return d.State.Hosts[id].Empty != 0 })
 	unconfirmed := func(id string) bool { return d.State.Hosts[id].Empty != 0 && !d.State.Hosts[id].emptied() }
@@ -119,6 +121,7 @@ func (d *Drain) explainHost(ctx context.Context, p *pass, id string) (string, er
 	case len(work) == 0:
 		return "waits for its last tasks to stop", nil
 	case !host.AgentConnected:
+		monitor.Blocked(ctx)
 		return fmt.Sprintf("has lost its ECS agent, so the task %s cannot be seen to stop", describe(work[0])), nil
 	}
 	return d.explainWork(ctx, host, work)
@@ -132,6 +135,7 @@ func (d *Drain) explainWork(ctx context.Context, host *Host, work []types.Task) 
 			d.State.Longer = d.Elapsed() - d.Settings.Timeout() + lastTasksEvery
 			d.allowAtLeast(d.timeout())
 		}
+		d.tellStopping(ctx, work[0])
 		return fmt.Sprintf("waits for the task %s, which is still stopping", describe(work[0])), nil
 	}
 	if at := slices.IndexFunc(running, standalone); at >= 0 {
@@ -147,6 +151,7 @@ func (d *Drain) explainWork(ctx context.Context, host *Host, work []types.Task) 
 	count := len(slices.DeleteFunc(slices.Clone(running), func(task types.Task) bool { return ServiceOf(task) != name }))
 	cause := fmt.Sprintf("waits for the service %s to replace %d %s, such as %s", name, count, plural(count, "task"), taskID(running[0]))
 	s, err := service.Find(ctx, d.API, host.Cluster, name)
+	tellAwaited(ctx, s)
 	if s != nil && s.Trouble(d.Since) != "" {
 		cause += ": " + s.Trouble(d.Since)
 	} else if s != nil && s.PendingCount > 0 {

@@ -175,6 +175,7 @@ func (d *Drain) unprotect(ctx context.Context, p *pass, instances []astypes.Inst
 		e := d.State.Hosts[id]
 		e.Left, e.Flags = d.State.moment(d.Now()), e.Flags|leftInGroup
 	}
+	p.tellDrained(ctx, group.IDs(instances))
 	return nil
 }
 
@@ -202,16 +203,16 @@ func (d *Drain) terminate(ctx context.Context, p *pass, instances []astypes.Inst
 	if err := d.Save(ctx); err != nil {
 		return err
 	}
-	if err := d.sendTerminations(ctx, g.Name, lowering, true); err != nil {
+	if err := d.sendTerminations(ctx, p, lowering, true); err != nil {
 		return err
 	}
-	return d.sendTerminations(ctx, g.Name, others, false)
+	return d.sendTerminations(ctx, p, others, false)
 }
 
-func (d *Drain) sendTerminations(ctx context.Context, groupName string, ids []string, lowerDesired bool) error {
+func (d *Drain) sendTerminations(ctx context.Context, p *pass, ids []string, lowerDesired bool) error {
 	for batch := range slices.Chunk(ids, 100) {
 		_, err := d.API.AutoScaling().TerminateInstanceInAutoScalingGroup(ctx, &autoscaling.TerminateInstanceInAutoScalingGroupInput{
-			AutoScalingGroupName: &groupName, InstanceIds: batch, ShouldDecrementDesiredCapacity: &lowerDesired,
+			AutoScalingGroupName: &p.group.Name, InstanceIds: batch, ShouldDecrementDesiredCapacity: &lowerDesired,
 		})
 		if err != nil {
 			return group.Raced(err)
@@ -221,7 +222,8 @@ func (d *Drain) sendTerminations(ctx context.Context, groupName string, ids []st
 			d.State.Hosts[id].Left = d.State.moment(d.Now())
 		}
 		d.State.Last = &termination{batch[0], d.Now()}
-		d.API.Log.InfoContext(ctx, "terminated hosts", "group", groupName, "instances", batch)
+		d.API.Log.InfoContext(ctx, "terminated hosts", "group", p.group.Name, "instances", batch)
+		p.tellDrained(ctx, batch)
 	}
 	return nil
 }

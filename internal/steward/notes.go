@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"cfn-ecs-capacity/internal/engine/ledger"
+	"cfn-ecs-capacity/internal/engine/monitor"
 	"cfn-ecs-capacity/internal/engine/resource"
 	"cfn-ecs-capacity/internal/engine/step"
 )
@@ -63,6 +64,9 @@ type Work struct {
 	Desired int32 `json:"desired,omitempty"`
 	// CalledOff says why a drain's hosts are being made ACTIVE again.
 	CalledOff string `json:"calledOff,omitempty"`
+	// Began and Monitor are for its events and the alarm. The visit sets them, and no job does.
+	Began   time.Time     `json:"began,omitzero"`
+	Monitor monitor.State `json:"monitor,omitzero"`
 }
 
 // Backoff is a pause that doubles each time that its cause comes back.

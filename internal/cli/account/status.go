@@ -13,6 +13,7 @@ import (
 
 	"cfn-ecs-capacity/internal/cfn/schema"
 	"cfn-ecs-capacity/internal/cli/console"
+	"cfn-ecs-capacity/internal/engine/monitor"
 	"cfn-ecs-capacity/internal/engine/resource"
 	"cfn-ecs-capacity/internal/engine/step"
 	"cfn-ecs-capacity/internal/steward"
@@ -28,13 +29,18 @@ its last progress and its deadline; what has failed or been abandoned; and what 
 STACK is a stack's name or id. It changes nothing, and needs only dynamodb:Query on the ledger. With
 cloudformation:DescribeStacks and ListExports it also shows the installed version.`,
 		Example: `  ecscap status
+  ecscap status shop --watch
   ecscap status shop --profile production --json`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	account := accountFlags(cmd.Flags())
+	watching := cmd.Flags().Bool("watch", false, "keep showing progress, until interrupted")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if len(args) > 1 {
 			return console.Usagef("name at most one stack")
+		}
+		if *watching {
+			return watchStatus(cmd.Context(), cmd.OutOrStdout(), cmd.ErrOrStderr(), account, strings.Join(args, ""))
 		}
 		return status(cmd.Context(), cmd.OutOrStdout(), account, strings.Join(args, ""))
 	}
@@ -56,10 +62,12 @@ type resourceStatus struct {
 }
 
 type progress struct {
-	Phase        string    `json:"phase,omitempty"`
-	WaitingFor   string    `json:"waitingFor,omitempty"`
-	LastProgress time.Time `json:"lastProgress,omitzero"`
-	Deadline     time.Time `json:"deadline,omitzero"`
+	Phase        string        `json:"phase,omitempty"`
+	WaitingFor   string        `json:"waitingFor,omitempty"`
+	LastProgress time.Time     `json:"lastProgress,omitzero"`
+	Deadline     time.Time     `json:"deadline,omitzero"`
+	Hosts        monitor.Hosts `json:"hosts,omitzero"`
+	Stuck        monitor.Alarm `json:"stuck,omitempty"`
 }
 
 type stewardStatus struct {
@@ -113,6 +121,13 @@ func statusesOf(resources []steward.Resource, now time.Time) []resourceStatus {
 			s.State, s.Failure, s.Advice, s.LastProgress = "bad image", bad.String(), bad.Advice(), bad.At
 		}
 		s.Steward = stewardStatusOf(r.Notes.Value, now)
+		if activity := r.Activity(now); activity != nil {
+			at := &s.progress
+			if r.Record.Value.Operation.Ended && s.Steward != nil {
+				at = &s.Steward.progress
+			}
+			at.Hosts, at.Stuck = activity.Hosts, activity.Alarm
+		}
 	}
 	slices.SortStableFunc(statuses, func(a, b resourceStatus) int {
 		return cmp.Or(cmp.Compare(a.Stack, b.Stack), cmp.Compare(a.LogicalID, b.LogicalID))
@@ -127,7 +142,7 @@ func (s *resourceStatus) describeOperation(record resource.Record, now time.Time
 		s.Failure = failure.Message
 	}
 	if !operation.Ended {
-		s.progress = progress{operation.Progress.Step, operation.Reason, operation.ProgressAt, operation.Progress.Deadline}
+		s.progress = progress{Phase: operation.Progress.Step, WaitingFor: operation.Reason, LastProgress: operation.ProgressAt, Deadline: operation.Progress.Deadline}
 	}
 	switch {
 	case operation.Abandoned(now):
@@ -157,7 +172,7 @@ func shellWord(text string) string { return "'" + strings.ReplaceAll(text, "'", 
 func stewardStatusOf(notes steward.Notes, now time.Time) *stewardStatus {
 	var s stewardStatus
 	if work := notes.Work; work != nil {
-		s.progress = progress{cmp.Or(work.Progress.Step, work.Kind), work.Reason, work.ProgressAt, work.Progress.Deadline}
+		s.progress = progress{Phase: cmp.Or(work.Progress.Step, work.Kind), WaitingFor: work.Reason, LastProgress: work.ProgressAt, Deadline: work.Progress.Deadline}
 	}
 	if notes.DrainBackoff.Holds(now) {
 		s.Failure, s.RetryAt = notes.DrainBackoff.Cause, notes.DrainBackoff.Until
@@ -175,6 +190,11 @@ func stewardStatusOf(notes steward.Notes, now time.Time) *stewardStatus {
 	return &s
 }
 
+// of reports whether the resource is in a stack, given by name or id. "" stands for all.
+func (s resourceStatus) of(stack string) bool {
+	return stack == "" || s.Stack == stack || s.StackID == stack
+}
+
 func ofStack(statuses []resourceStatus, stack string) ([]resourceStatus, error) {
 	if stack == "" {
 		return statuses, nil
@@ -182,7 +202,7 @@ func ofStack(statuses []resourceStatus, stack string) ([]resourceStatus, error) 
 	var names []string
 	statuses = slices.DeleteFunc(statuses, func(s resourceStatus) bool {
 		names = append(names, s.Stack)
-		return s.Stack != stack && s.StackID != stack
+		return !s.of(stack)
 	})
 	if len(statuses) == 0 {
 		return nil, fmt.Errorf("the ledger has no resource of the stack %q%s", stack, schema.Suggestion(stack, names))
@@ -209,6 +229,8 @@ func printStatuses(w io.Writer, statuses []resourceStatus, now time.Time) {
 
 func (p progress) print(w io.Writer, label string, now time.Time) {
 	printField(w, label, p.Phase)
+	printField(w, "hosts", bar(p.Hosts))
+	printField(w, "stuck", string(p.Stuck))
 	printField(w, "waiting for", p.WaitingFor)
 	printField(w, "last progress", relative(p.LastProgress, now))
 	printField(w, "deadline", relative(p.Deadline, now))

@@ -10,6 +10,7 @@ import (
 
 	"cfn-ecs-capacity/internal/awsapi/fault"
 	"cfn-ecs-capacity/internal/engine/ledger"
+	"cfn-ecs-capacity/internal/engine/monitor"
 	"cfn-ecs-capacity/internal/engine/step"
 )
 
@@ -124,6 +125,8 @@ type Operation struct {
 	ProgressAt time.Time `json:"progressAt,omitzero"`
 	SeenAt     time.Time `json:"seenAt"`
 	Ended      bool      `json:"ended,omitempty"`
+	// Monitor is what its events and the alarm go by.
+	Monitor monitor.State `json:"monitor,omitzero"`
 	// Notes is what the user is told when it succeeds.
 	Notes []string `json:"notes,omitempty"`
 	// Unrestored says that it failed, and could not put back all that it had changed.

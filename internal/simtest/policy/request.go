@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	eventtypes "github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/sim"
@@ -54,6 +55,10 @@ func (c call) requests(action string) []Request {
 	case action == "iam:CreateServiceLinkedRole":
 		name := strings.Replace(c.Service, "application", "ecs.application", 1) + ".amazonaws.com"
 		r.Resource, r.Keys["iam:AWSServiceName"] = c.roleARN("aws-service-role/"+name+"/linked"), name
+	case action == "events:PutEvents":
+		return c.events(action)
+	case action == "cloudwatch:PutMetricData":
+		r.Keys["cloudwatch:namespace"] = c.text("Namespace")
 	case service == "dynamodb":
 		r.Resource = g.ARN(service, "table/"+c.text("TableName"))
 	case service == "cloudwatch" && c.Service == service && c.Write:
@@ -68,6 +73,14 @@ func (c call) requests(action string) []Request {
 		r.Resource, r.Keys["ecs:cluster"] = cmp.Or(c.text("ResourceArn"), r.Resource), g.ARN(service, "cluster/"+c.cluster())
 	}
 	return []Request{r}
+}
+
+func (c call) events(action string) (requests []Request) {
+	for _, entry := range member[[]eventtypes.PutEventsRequestEntry](c, "Entries") {
+		bus := c.account.Gateway.ARN("events", "event-bus/"+cmp.Or(aws.ToString(entry.EventBusName), "default"))
+		requests = append(requests, Request{action, bus, map[string]string{"events:source": aws.ToString(entry.Source)}})
+	}
+	return requests
 }
 
 // cluster also finds the one that Application Auto Scaling checks for its caller, and that of a service deployment.
