@@ -214,6 +214,18 @@ Resources:
               - cloudwatch:TagResource
               - cloudwatch:UntagResource
             Resource: !Sub arn:${AWS::Partition}:cloudwatch:${AWS::Region}:${AWS::AccountId}:alarm:ecs-capacity/*
+          - Sid: Events
+            Effect: Allow
+            Action:
+              - events:PutEvents
+            Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/default
+            Condition: {"ForAllValues:StringEquals": {"events:source": ecs-capacity}, "Null": {"events:source": "false"}}
+          - Sid: Metrics
+            Effect: Allow
+            Action:
+              - cloudwatch:PutMetricData
+            Resource: "*"
+            Condition: {StringEquals: {"cloudwatch:namespace": ECSCapacity}}
           - Sid: Deployments
             Effect: Allow
             Action:
@@ -457,6 +469,18 @@ Resources:
             Action:
               - cloudwatch:TagResource
             Resource: !Sub arn:${AWS::Partition}:cloudwatch:${AWS::Region}:${AWS::AccountId}:alarm:ecs-capacity/*
+          - Sid: Events
+            Effect: Allow
+            Action:
+              - events:PutEvents
+            Resource: !Sub arn:${AWS::Partition}:events:${AWS::Region}:${AWS::AccountId}:event-bus/default
+            Condition: {"ForAllValues:StringEquals": {"events:source": ecs-capacity}, "Null": {"events:source": "false"}}
+          - Sid: Metrics
+            Effect: Allow
+            Action:
+              - cloudwatch:PutMetricData
+            Resource: "*"
+            Condition: {StringEquals: {"cloudwatch:namespace": ECSCapacity}}
           - Sid: Deployments
             Effect: Allow
             Action:

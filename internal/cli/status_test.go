@@ -97,23 +97,31 @@ func TestStatusShowsWhatALongDrainWaitsFor(t *testing.T) {
 	assert.Regexp(t, `^shop
   Hosts \(AutoScalingGroup blue\): deleting
     phase +draining hosts
+    hosts +\[-{30}\] 0 of 1 host drained
     waiting for +1 host left; i-\w+ waits for the standalone task \w+ \(checkout:1\) to end.*
     last progress +\d+m ago \(.* UTC\)
     deadline +in 3\dm \(.* UTC\)
 $`, out)
 
-	var doc struct{ Resources []map[string]string }
+	var doc struct{ Resources []map[string]any }
 	require.NoError(t, json.Unmarshal([]byte(succeed(t, "status", "--json")), &doc))
 	require.Len(t, doc.Resources, 1)
 	assert.Equal(t, "draining hosts", doc.Resources[0]["phase"])
-	deadline, err := time.Parse(time.RFC3339, doc.Resources[0]["deadline"])
+	assert.Equal(t, map[string]any{"drained": 0.0, "total": 1.0}, doc.Resources[0]["hosts"])
+	deadline, err := time.Parse(time.RFC3339, doc.Resources[0]["deadline"].(string))
 	require.NoError(t, err)
 	assert.WithinDuration(t, time.Now().Add(35*time.Minute), deadline, 5*time.Minute)
-	assert.Equal(t, out[:40], succeed(t, "status", doc.Resources[0]["stackId"])[:40])
+	assert.Equal(t, out[:40], succeed(t, "status", doc.Resources[0]["stackId"].(string))[:40])
 
 	refused(t, 1, `no resource of the stack "shpo"; did you mean shop?`, "status", "shpo")
 	refused(t, 1, "has an unfinished DELETE", "release", "AutoScalingGroup", "blue")
 	assert.Contains(t, succeed(t, "release", "Org::ECS::AutoScalingGroup", "blue", "--force", "--json"), `"state": "released"`)
+}
+
+func TestStatusSaysWhyTheAlarmIsOn(t *testing.T) {
+	serveAccount(t, 44*time.Minute, deleteFor(40*time.Minute))
+	assert.Regexp(t, `\n +stuck +near its deadline\n`, succeed(t, "status"))
+	assert.Contains(t, succeed(t, "status", "--json"), `"stuck": "near its deadline"`)
 }
 
 func TestAFailedDeleteIsShownUntilItIsReleased(t *testing.T) {
@@ -176,7 +184,7 @@ func scaleInFor(t *testing.T, d time.Duration) func(*sim.Account, *stack.Runner)
 
 func TestStatusShowsTheStewardsDrain(t *testing.T) {
 	serveAccount(t, 15*time.Minute, scaleInFor(t, 10*time.Minute))
-	assert.Regexp(t, `blue\): ready\n +steward +scaling in\n +waiting for .* the standalone task`, succeed(t, "status"))
+	assert.Regexp(t, `blue\): ready\n +steward +scaling in\n +hosts .* 0 of 1 host drained\n +waiting for .* the standalone task`, succeed(t, "status"))
 	refused(t, 1, "the steward is scaling in", "release", "AutoScalingGroup", "blue")
 }
 

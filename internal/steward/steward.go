@@ -15,6 +15,7 @@ import (
 	"cfn-ecs-capacity/internal/awsapi/cluster"
 	"cfn-ecs-capacity/internal/cfn/schema"
 	"cfn-ecs-capacity/internal/engine/ledger"
+	"cfn-ecs-capacity/internal/engine/monitor"
 	"cfn-ecs-capacity/internal/engine/quota"
 	"cfn-ecs-capacity/internal/engine/resource"
 )
@@ -63,7 +64,9 @@ func Run(ctx context.Context, env awsapi.Env, mode Mode) error {
 	if err != nil {
 		return err
 	}
-	var troubles []error
+	ctx, outbox := monitor.Open(ctx)
+	defer outbox.Publish(ctx, env, publishLimit)
+	troubles := []error{measure(ctx, env, resources)}
 	var visits []*visit
 	lists := map[string]*cluster.List{}
 	for _, r := range resources {

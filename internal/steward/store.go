@@ -28,6 +28,8 @@ func (v *visit) admit(ctx context.Context) (time.Time, error) {
 	if !v.fence.Leased() {
 		return time.Time{}, fault.New(fault.Internal, "the steward tried to write without a lease")
 	}
+	v.events.wrote = true
+	v.noteWork()
 	return v.fence.Admit(ctx)
 }
 

@@ -49,6 +49,8 @@ type visit struct {
 	noted string
 	// memo, when set, is stored in the record.
 	memo any
+	// events is what the visit has to publish.
+	events report
 }
 
 func (v *visit) notes() *Notes  { return &v.Notes.Value }
@@ -65,7 +67,9 @@ func (v *visit) run(ctx context.Context, env awsapi.Env, pacer *quota.Pacer) err
 	v.notes().After = record.Operation.Token
 	v.noted = encoded(v.notes())
 
-	err := v.runJob(ctx)
+	err := v.runJob(v.beginReport(ctx))
+	v.endReport(err)
+	defer v.sendEvents(ctx)
 	ctx, cancel := env.Clock.WithDeadline(ctx, v.now().Add(noteLimit))
 	defer cancel()
 	defer v.fence.Close(ctx)

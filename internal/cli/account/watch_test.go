@@ -60,7 +60,7 @@ func TestWatchOutlastsThrottlingAndPrintsEachChangeOnce(t *testing.T) {
 
 	assert.Regexp(t, `^Cannot read the ledger, and trying again in 10s: .*Rate exceeded\n.* in 20s: `, errs.String())
 	assert.Regexp(t, `(?s)^12:0\d:\d\d nothing yet\n12:02:\d\d shop Hosts \(AutoScalingGroup blue\): creating.*: ready\n`+
-		`.*deleting; draining hosts.*: gone\n$`, out.String())
+		`.*deleting; draining hosts; \[-{30}\] 0 of 2 hosts drained.*\[#{30}\] 2 of 2 hosts drained.*: gone\n$`, out.String())
 	assert.Equal(t, 1, strings.Count(out.String(), ": ready\n"))
 	assert.NotContains(t, out.String(), "\x1b")
 }
@@ -72,6 +72,7 @@ func TestWatchPrintsADocumentALine(t *testing.T) {
 	lines := strings.Split(strings.TrimSpace(out.String()), "\n")
 	assert.JSONEq(t, `{"resources": []}`, lines[0])
 	assert.Equal(t, lines[0], lines[len(lines)-1])
+	assert.Contains(t, out.String(), `"hosts":{"drained":0,"total":2}`)
 	assert.Equal(t, 1, strings.Count(out.String(), `"ready"`))
 }
 

@@ -10,6 +10,7 @@ import (
 	"cfn-ecs-capacity/internal/awsapi/fault"
 	"cfn-ecs-capacity/internal/cfn/schema"
 	"cfn-ecs-capacity/internal/engine/ledger"
+	"cfn-ecs-capacity/internal/engine/monitor"
 	"cfn-ecs-capacity/internal/engine/step"
 )
 
@@ -18,6 +19,8 @@ const beginAttempts = 5
 
 // Invoke serves one invocation. It does not panic.
 func Invoke(ctx context.Context, env awsapi.Env, t Type, req Request) (response Response) {
+	ctx, outbox := monitor.Open(ctx)
+	defer publish(ctx, env, outbox, &response)
 	defer recoverInto(ctx, env, &response)
 	if req.Arrived.IsZero() {
 		req.Arrived = env.Clock.Now()
@@ -132,7 +135,7 @@ func (s *Session) join(ctx context.Context, req Request) error {
 		return fault.New(fault.General, "this operation on %s %s has been overtaken by a later one, undone after its "+
 			"deadline, or released", s.schema.Name, s.ID)
 	}
-	return s.begin(ctx, req)
+	return s.reportRefusal(ctx, req, s.begin(ctx, req))
 }
 
 // overtaken reports whether a request that is not the record's current operation is too late to become it.

@@ -40,6 +40,7 @@ func (s *Session) begin(ctx context.Context, req Request) error {
 
 func (s *Session) takeOver(operation Operation) {
 	record := s.Record()
+	s.reportTakeOver(&operation)
 	if earlier := record.Operation.Token; earlier != "" && earlier != undoToken {
 		record.Superseded = remember(record.Superseded, earlier)
 	}

@@ -27,6 +27,8 @@ const (
 func (s *Session) proceed(ctx context.Context, req Request) (Response, error) {
 	record := s.Record()
 	operation := &record.Operation
+	ctx = s.beginReport(ctx, req)
+	defer s.sendEvents(ctx, operation.Ended)
 	var previous map[string]any
 	switch {
 	case s.Action == Delete:
@@ -102,6 +104,7 @@ func (s *Session) advance(ctx context.Context, handler Handler, model map[string
 			return pause
 		}
 		s.Failure = failure
+		s.events.pass.Fail(&s.Record().Operation.Monitor, s.Step)
 		s.Rewind()
 	}
 	s.Limit = limit.Add(-limit.Sub(started) / undoShare / 2)

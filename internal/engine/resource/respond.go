@@ -25,6 +25,7 @@ func (s *Session) pause(ctx context.Context, model map[string]any, pause *step.P
 		pause.Message = "failed, and " + pause.Message
 	}
 	s.API.Log.InfoContext(ctx, pause.Message, "id", s.ID)
+	s.reportPause(pause)
 	var err error
 	if s.needsSaving(pause.Reason) {
 		if operation := &s.Record().Operation; operation.Reason != pause.Reason {
@@ -63,6 +64,7 @@ func (s *Session) again(model map[string]any, message string, delay time.Duratio
 func (s *Session) finish(ctx context.Context, model map[string]any) (Response, error) {
 	record := s.Record()
 	record.Operation.Ended, record.Operation.Reason, record.Operation.ProgressAt = true, "", s.Now()
+	s.events.pass.End(&record.Operation.Monitor)
 	switch {
 	case s.Failure != nil:
 		if s.Action == Create && s.Failure.Code == fault.AlreadyExists {

@@ -46,6 +46,7 @@ type Session struct {
 	template       Template
 	// unsaved says that the record here has something that the stored one lacks.
 	unsaved bool
+	events  report
 }
 
 // Record returns the resource's record. It is empty where the ledger has none.

@@ -10,6 +10,7 @@ import (
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/engine/monitor"
 )
 
 const (
@@ -66,7 +67,7 @@ func (r *Run) Advance(ctx context.Context, plan Plan) (*Pause, *fault.Error) {
 			r.enter(s)
 		}
 		if i > 0 && r.ShouldYield() {
-			return r.pause(More("starting")), nil
+			return r.pause(ctx, More("starting")), nil
 		}
 		if pause, failure := r.attempt(ctx, s); pause != nil || failure != nil {
 			return pause, failure
@@ -103,7 +104,7 @@ func (r *Run) attempt(ctx context.Context, s Step) (*Pause, *fault.Error) {
 		return nil, nil
 	}
 	if !r.Expired() || result.busy && r.Now().Before(r.Deadline.Add(grace)) {
-		return r.pause(result), nil
+		return r.pause(ctx, result), nil
 	}
 	message := fmt.Sprintf("%s: gave up after %s: %s", s.Name, Span(r.Elapsed()), strings.TrimSuffix(result.Reason, "."))
 	if r.Deadline.Equal(r.Limit) {
@@ -137,7 +138,8 @@ func (r *Run) do(ctx context.Context, s Step) (result Result, err error) {
 	return s.Do(ctx)
 }
 
-func (r *Run) pause(result Result) *Pause {
+func (r *Run) pause(ctx context.Context, result Result) *Pause {
+	monitor.Paused(ctx, result.busy)
 	now := r.Now()
 	delay := result.delay
 	if delay == 0 {
