@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -35,6 +36,7 @@ func TestALargeDrainThatBeganInFormat1GoesOnInFormat2(t *testing.T) {
 	require.NoError(t, large.Put(a.Gateway))
 
 	op.until(func() bool { return record().Format == "2" }).succeeds()
+	a.pass(5 * time.Minute) // The last old host may still be terminating.
 	assert.Equal(t, []string{"ami-2", "ami-2"}, a.images("red"))
 	assert.Zero(t, a.Compute.Stats().TasksKilled)
 	assert.EqualValues(t, "1", record().Format, "the release can read it again")
