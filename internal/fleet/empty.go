@@ -92,7 +92,7 @@ func (d *Drain) worthReading(host *Host, nearlyEmpty bool) bool {
 		return after(confirmAfter)
 	case host.reportsNoTasks():
 		return after(min(time.Duration(e.Inconclusive-1)*inconclusiveGap, lastTasksEvery))
-	case e.LastRead == 0 && !d.Settings.stopsStandalone():
+	case e.LastRead == 0 && (!d.Settings.stopsStandalone() || host.Load() == 0):
 		e.LastRead = d.State.moment(d.Now())
 	}
 	return after(lastTasksEvery)
