@@ -239,6 +239,9 @@ func (h *handler) follow(g *group.Live) (stop string) {
 	}
 	b, plan := h.batch(), h.Memo.Sizing
 	minimum, maximum := h.Memo.Hold.Bounds(g)
+	if minimum != g.Min {
+		b.Asked = max(b.Asked, g.Min) // The batch holds it there.
+	}
 	grown := g.Desired > b.Asked
 	if b.Grown = b.Grown || grown; b.Chosen {
 		b.Asked = min(b.Asked, g.Desired)

@@ -21,6 +21,7 @@ func (h *handler) renew() step.Plan {
 		{Name: addingHosts, Do: h.on(h.addHosts), Timeout: readiness},
 		{Name: "trying the new hosts", Do: h.on(h.notingCrashes(h.tryAddedHosts)), Timeout: drain},
 		{Name: "replacing hosts", Do: h.on(h.notingCrashes(h.rollBatch)), Timeout: drain},
+		{Name: "evening out the zones", Do: h.on(h.evenZones), Timeout: readiness},
 	}, h.endRenewal())
 }
 

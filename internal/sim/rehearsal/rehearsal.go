@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/sim"
@@ -39,11 +40,21 @@ func open(o sim.Options, options stack.Options) *Account {
 	return &Account{Account: account, Stacks: stacks}
 }
 
-// RouteRecommendations stands for the installation's rule that sends rebalance recommendations to the steward.
+// RouteRecommendations stands for the installation's rule that sends rebalance recommendations to the steward. Lambda
+// tries a failed one again after a minute, and after two more (Lambda Developer Guide, "How Lambda handles errors and
+// retries with asynchronous invocation").
 func RouteRecommendations(account *sim.Account, stacks *stack.Runner) {
-	account.Compute.OnRecommendation(func(event json.RawMessage) {
-		stacks.InvokeSteward(func(ctx context.Context, env awsapi.Env) error { return steward.Handle(ctx, env, steward.On, event) })
-	})
+	var deliver func(event json.RawMessage, attempt int)
+	deliver = func(event json.RawMessage, attempt int) {
+		stacks.InvokeSteward(func(ctx context.Context, env awsapi.Env) error {
+			err := steward.Handle(ctx, env, steward.On, event)
+			if err != nil && attempt <= 2 {
+				account.Loop.After(time.Duration(attempt)*time.Minute, func() { deliver(event, attempt+1) })
+			}
+			return err
+		})
+	}
+	account.Compute.OnRecommendation(func(event json.RawMessage) { deliver(event, 1) })
 }
 
 func (r *Account) judged() *Account {

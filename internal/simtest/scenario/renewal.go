@@ -147,14 +147,15 @@ func spotHostIsDrainedInTime(t T, w *World) {
 }
 
 func updateTakesOverARenewal(t T, w *World) {
-	_, sizes := w.createRenewable(renewable())
+	old, sizes := w.createRenewable(renewable())
 
 	w.Begin()
-	w.moveImage("ami-2")
+	w.age(old...)
 	w.untilRenewalDrains()
-	w.Update("shop", renewable().Set("Hosts", "Renewal: {OnImageChange: false}"))
+	w.Compute.Backdate(-24*time.Hour, old...) // Otherwise the next batch would follow.
+	w.Update("shop", renewable().withTeamTag("one"))
 	assert.True(t, w.atRest(sizes), "%+v", w.sizes("hosts"))
-	assert.Equal(t, map[string]int{"ami-1": 2}, w.images("hosts"), "the host that goes is the untried one")
+	assert.Equal(t, old, w.hostIDs("hosts"), "the hosts that go are the untried ones")
 }
 
 func deleteTakesOverARenewal(t T, w *World) {

@@ -199,6 +199,13 @@ func TestAStackOperationInMidRenewal(t *testing.T) {
 	}.play(t, tended)
 }
 
+// recommending delivers the event, and leaves Auto Scaling unaware.
+func recommending(id string) func(context.Context, awsapi.Env) error {
+	return func(ctx context.Context, env awsapi.Env) error {
+		return steward.Handle(ctx, env, steward.On, []byte(`{"detail-type": "EC2 Instance Rebalance Recommendation", "detail": {"instance-id": "`+id+`"}}`))
+	}
+}
+
 func TestSpotHostsAtRisk(t *testing.T) {
 	stories{
 		"go together": func(t T, w *World) {
@@ -213,12 +220,17 @@ func TestSpotHostsAtRisk(t *testing.T) {
 		"get a replacement from the steward if Auto Scaling launches none": func(t T, w *World) {
 			old, sizes := w.createRenewable(spotPool())
 			w.Begin()
-			w.Runner.InvokeSteward(func(ctx context.Context, env awsapi.Env) error {
-				return steward.Handle(ctx, env, steward.On, []byte(`{"detail-type": "EC2 Instance Rebalance Recommendation", "detail": {"instance-id": "`+old[0]+`"}}`))
-			})
+			w.Runner.InvokeSteward(recommending(old[0]))
 			w.Always("the replacement comes first", func() bool { return w.statuses("hosts")[active] >= 2 })
 			w.untilRenewed(old[:1], sizes, 12*time.Minute)
 			assert.Equal(t, 1, w.Compute.Stats().Launches)
+		},
+		"leave the zones even, where rebalancing would not drain": func(t T, w *World) {
+			old, sizes := w.createRenewable(unmanaged(2, 2).Set("Hosts", "CapacityRebalance: true"))
+			w.Begin()
+			w.Runner.InvokeSteward(recommending(old[1]))
+			w.untilRenewed(old[1:], sizes, 30*time.Minute)
+			assert.Equal(t, map[string]int{"subnet-1": 1, "subnet-2": 1}, w.subnets("hosts"))
 		},
 		"go before a host that is only old": func(t T, w *World) {
 			old, sizes := w.createRenewable(spotPool().Set("Hosts", "MaxInstanceLifetime: 86400"))
