@@ -24,7 +24,7 @@ func (h *handler) attach(ctx context.Context, g *group.Live) (step.Result, error
 			return step.Done, err
 		}
 	}
-	return step.Done, nil
+	return h.noteFixedImage(ctx)
 }
 
 // without returns the items of a that are not in b.

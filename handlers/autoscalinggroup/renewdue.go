@@ -66,6 +66,20 @@ func (h *handler) source(ctx context.Context) (s Source, err error) {
 	return s, err
 }
 
+// noteFixedImage tells of an OnImageChange that has nothing to follow. It is no error, since an image may be pinned on purpose.
+func (h *handler) noteFixedImage(ctx context.Context) (step.Result, error) {
+	if !aws.ToBool(h.Model.renewal().OnImageChange) {
+		return step.Done, nil
+	}
+	for _, t := range h.Model.templates() {
+		version, err := h.versionOf(ctx, t.LaunchTemplateSpecification)
+		if err != nil || version == nil || launchtemplate.Parameter(launchtemplate.Image(version)) != "" {
+			return step.Done, err
+		}
+	}
+	return h.Note(ctx, "Renewal.OnImageChange has no image to follow: write the launch template's ImageId as resolve:ssm:NAME, without braces"), nil
+}
+
 // LifetimeIsSet reports whether Auto Scaling has been given the declared MaxInstanceLifetime, as by an earlier version.
 func (r *Renewer) LifetimeIsSet(g *group.Live) bool {
 	return r.h.Model.lifetime() > 0 && aws.ToInt32(g.MaxInstanceLifetime) == *r.h.Model.MaxInstanceLifetime

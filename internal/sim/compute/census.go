@@ -34,3 +34,8 @@ func (w *World) Census(launched int) Census {
 	}
 	return c
 }
+
+// ActiveClusters returns the names of the clusters that have not been deleted.
+func (w *World) ActiveClusters() []string {
+	return mapped(filtered(w.clusters.all, func(cl *cluster) bool { return cl.cur.status == statusActive }), func(cl *cluster) string { return cl.name })
+}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strings"
 	"time"
 
 	"cfn-ecs-capacity/internal/awsapi"
@@ -83,15 +82,7 @@ func (r *Account) HostsWhere(holds func(compute.Host) bool) int {
 }
 
 // Clusters returns the names of the clusters.
-func (r *Account) Clusters() []string {
-	var names []string
-	for key := range r.Compute.Snapshot() {
-		if name, ok := strings.CutPrefix(key, "cluster/"); ok {
-			names = append(names, name)
-		}
-	}
-	return names
-}
+func (r *Account) Clusters() []string { return r.Compute.ActiveClusters() }
 
 // Outcome is how a stack operation ended, and what it cost until the account had settled.
 type Outcome struct {

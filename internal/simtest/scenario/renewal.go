@@ -20,6 +20,7 @@ func renewalScenarios() []Scenario {
 		{Name: "moved-image-is-followed-in-its-window", Traits: Steward, Body: movedImageIsFollowed},
 		{Name: "crashing-image-stops-renewal", Traits: Steward, Allow: crashes, Body: badImageStopsRenewal(compute.Image{TasksCrashAfter: 30 * time.Second}, "soon after their start")},
 		{Name: "image-that-never-joins-stops-renewal", Traits: Steward, Body: badImageStopsRenewal(compute.Image{NeverJoins: true}, "has not joined")},
+		{Name: "renewal-without-capacity-puts-the-sizes-back", Traits: Steward, Body: func(t T, w *World) { renewalWithoutCapacity(t, w) }},
 		{Name: "spot-host-at-risk-is-drained-before-it-is-taken", Traits: Steward, Body: spotHostIsDrainedInTime},
 		{Name: "update-takes-over-a-renewal", Traits: Steward, Body: updateTakesOverARenewal},
 		{Name: "delete-takes-over-a-renewal", Traits: Steward, Body: deleteTakesOverARenewal},
@@ -118,6 +119,18 @@ func (w *World) untilImageIsBad(cause string) {
 	w.Until("the steward raises the alarm", time.Hour, func() bool {
 		return mentions(w.Runner.Stats().LastStewardFailure, "no host is renewed", "ami-2", cause)
 	})
+}
+
+func renewalWithoutCapacity(t T, w *World) ([]string, compute.Sizes) {
+	w.Compute.SetImage("ami-2", compute.Image{LaunchError: "no capacity"})
+	old, sizes := w.createRenewable(renewable())
+
+	w.Begin()
+	w.moveImage("ami-2")
+	w.Until("new hosts are asked for", 45*time.Minute, func() bool { return w.sizes("hosts") != sizes })
+	w.Until("the steward gives up", 20*time.Minute, func() bool { return w.atRest(sizes) })
+	assert.Zero(t, w.Writes()[drainAction])
+	return old, sizes
 }
 
 func spotPool() Template {

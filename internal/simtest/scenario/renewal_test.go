@@ -93,12 +93,7 @@ func TestRenewalAtAnAge(t *testing.T) {
 			w.untilRenewed(old, compute.Sizes{Min: 1, Desired: 1, Max: 2}, time.Hour)
 		},
 		"no capacity is no bad image": func(t T, w *World) {
-			old, sizes := w.createRenewable(renewable())
-			w.Begin()
-			w.moveImage("ami-2")
-			w.Compute.SetImage("ami-2", compute.Image{LaunchError: "no capacity"})
-			w.Pass(30 * time.Minute)
-			assert.True(t, w.atRest(sizes))
+			old, sizes := renewalWithoutCapacity(t, w)
 			w.Compute.SetImage("ami-2", compute.Image{})
 			w.untilRenewed(old, sizes, 3*time.Hour)
 			assert.Zero(t, w.Runner.Stats().StewardFailures)
@@ -120,6 +115,13 @@ func TestRenewalAtAnAge(t *testing.T) {
 			assert.Nil(t, w.describeGroup("hosts").MaxInstanceLifetime)
 		},
 	}.play(t, tended)
+}
+
+func TestAnImageThatCannotMoveIsNoted(t *testing.T) {
+	play(t, Allowance{}, func(_ T, w *World) {
+		w.Begin()
+		w.Says(w.Create("shop", renewable().withImage("ami-1")), "OnImageChange", "without braces")
+	})
 }
 
 func TestRenewalWithAWarmPool(t *testing.T) {
@@ -193,6 +195,19 @@ func TestAStackOperationInMidRenewal(t *testing.T) {
 			w.Update("shop", renewable().withImage("ami-9"))
 			assert.Equal(t, map[string]int{"ami-9": 2}, w.images("hosts"))
 		}),
+		"is a delete that is refused": func(t T, w *World) {
+			w.moveImage("ami-1")
+			w.Create("platform", cluster())
+			w.Create("shop", unmanaged(2, 0).Without("Cluster", "Web", "WebTask"))
+			w.Create("app", ec2Service("Web", 4).oneToAHost("Web"))
+			old, sizes := w.hostIDs("hosts"), w.sizes("hosts")
+			w.Begin()
+			w.age(old...)
+			w.untilRenewalDrains()
+			w.Fails(w.TryDelete("shop"), stack.DeleteFailed, "web")
+			assert.True(t, w.atRest(sizes), "%+v", w.sizes("hosts"))
+			assert.Equal(t, old, w.hostIDs("hosts"))
+		},
 		"is refused": during(func(_ T, w *World) {
 			w.Fails(w.TryUpdate("shop", renewable().withType("t3.nano")), stack.UpdateRollbackComplete, "web")
 		}),
