@@ -620,7 +620,21 @@ Resources:
             Schedule: rate(1 minute)
             State: ENABLED
 
-  # EC2 tells of a Spot host at risk in no other way. The steward passes over instances that are not its own.
+  # The steward's code again, for an event that comes only once, so that Lambda retries it.
+  RebalanceFunction:
+    Type: AWS::Serverless::Function
+    Properties:
+      Description: Notes Spot hosts at risk for the steward.
+      CodeUri: bin/steward/
+      Role: !GetAtt StewardRole.Arn
+      Timeout: 60
+      LoggingConfig: {LogGroup: !Ref StewardLogs}
+      Environment:
+        Variables:
+          STEWARD_MODE: !Ref StewardMode
+      EventInvokeConfig: {MaximumRetryAttempts: 2, MaximumEventAgeInSeconds: 3600}
+
+  # EC2 tells of a Spot host at risk in no other way. The function passes over instances of other groups.
   RebalanceRule:
     Type: AWS::Events::Rule
     Properties:
@@ -629,13 +643,13 @@ Resources:
         source: [aws.ec2]
         detail-type: [EC2 Instance Rebalance Recommendation]
       Targets:
-        - {Id: steward, Arn: !GetAtt StewardFunction.Arn}
+        - {Id: steward, Arn: !GetAtt RebalanceFunction.Arn}
 
   RebalancePermission:
     Type: AWS::Lambda::Permission
     Properties:
       Action: lambda:InvokeFunction
-      FunctionName: !Ref StewardFunction
+      FunctionName: !Ref RebalanceFunction
       Principal: events.amazonaws.com
       SourceArn: !GetAtt RebalanceRule.Arn
 

@@ -194,15 +194,16 @@ func (r *Renewer) Begin(ctx context.Context, g *group.Live, b *Batch) (err error
 func (r *Renewer) Advance(ctx context.Context, g *group.Live, stop string) (*step.Pause, error) {
 	h, b := r.h, r.h.batch()
 	if stop = cmp.Or(h.follow(g), stop); stop != "" && h.Failure == nil {
-		h.Failure, b.CalledOff = fault.New(fault.General, "%s", stop), true
+		h.Failure, b.CalledOff, b.Unready = fault.New(fault.General, "%s", stop), true, false
 		h.Rewind()
 	}
 	if h.Failure == nil {
+		b.Unready = false // Only a look in the pass that fails can tell.
 		pause, failure := h.Advance(ctx, h.renew())
 		if failure == nil {
 			return pause, r.endUnless(pause)
 		}
-		h.Failure, b.Unready = failure, h.Step == addingHosts && failure.Code == fault.NotStabilized
+		h.Failure = failure
 		h.Rewind()
 	}
 	// One thing that cannot be put back must not keep the others from it. The last step is tried until it succeeds.

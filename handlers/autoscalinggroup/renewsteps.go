@@ -9,8 +9,6 @@ import (
 	"cfn-ecs-capacity/internal/fleet"
 )
 
-const addingHosts = "adding hosts"
-
 // renew is the plan of a batch. The steward holds the group's lease for all of it.
 func (h *handler) renew() step.Plan {
 	readiness, drain := h.Model.Readiness.Timeout(), h.Model.Drain.Timeout()
@@ -18,7 +16,7 @@ func (h *handler) renew() step.Plan {
 		{Name: "checking the alarms", Do: step.Once(h.checkAlarms)},
 		{Name: "making hosts active again", Do: h.reactivate},
 		{Name: "emptying the warm pool", Do: h.on(h.emptyWarmPool), Timeout: drain},
-		{Name: addingHosts, Do: h.on(h.addHosts), Timeout: readiness},
+		{Name: "adding hosts", Do: h.on(h.addHosts), Timeout: readiness},
 		{Name: "trying the new hosts", Do: h.on(h.notingCrashes(h.tryAddedHosts)), Timeout: drain},
 		{Name: "replacing hosts", Do: h.on(h.notingCrashes(h.rollBatch)), Timeout: drain},
 		{Name: "evening out the zones", Do: h.on(h.evenZones), Timeout: readiness},
@@ -62,7 +60,8 @@ func (h *handler) addHosts(ctx context.Context, g *group.Live) (step.Result, err
 	}
 	ready := h.ready(cursor)
 	ready.Upgrade = true
-	if result, err := h.awaitNew(ctx, g, ready, serving, want); err != nil || result.Waiting() {
+	result, err := h.awaitNew(ctx, g, ready, serving, want)
+	if b.Unready = err == nil && result.Waiting(); err != nil || result.Waiting() {
 		return result, err
 	}
 	if b.Spot {
@@ -104,8 +103,7 @@ func (h *handler) choose(g *group.Live, going []string) {
 	h.follow(g)
 }
 
-// rollBatch is the roll, with no surge of its own: the new hosts are there already. Its waves keep the hosts that the group
-// has now, and not those that were planned.
+// rollBatch is the roll, with no surge of its own: the new hosts are there already.
 func (h *handler) rollBatch(ctx context.Context, g *group.Live) (step.Result, error) {
 	cursor, err := step.Cursor[rollCursor](h.Run)
 	if err != nil {
@@ -116,17 +114,6 @@ func (h *handler) rollBatch(ctx context.Context, g *group.Live) (step.Result, er
 		if h.batch().Proven {
 			cursor.Canary = 0
 		}
-	}
-	if h.Memo.Drain.Draining() {
-		if err := h.checkAlarms(ctx); err != nil {
-			return step.Done, err
-		}
-		drain := h.rollDrain(cursor)
-		drain.Keep = h.batch().keep
-		if result, err := drain.Advance(ctx, g); err != nil || result.Waiting() {
-			return result, err
-		}
-		h.endWave(cursor)
 	}
 	return h.roll(ctx, g)
 }

@@ -100,6 +100,9 @@ func (h *handler) rollOn(ctx context.Context, g *group.Live, cursor *rollCursor)
 
 func (h *handler) rollDrain(cursor *rollCursor) *fleet.Drain {
 	drain := h.drain(h.Memo.Sizing.Hosts())
+	if b := h.batch(); b != nil {
+		drain.Keep = b.keep
+	}
 	drain.Upgrade, drain.Canary, drain.Rollback = true, cursor.Canary > 0, h.rollsBack()
 	return drain
 }

@@ -31,8 +31,11 @@ func (r Resource) active(now time.Time) bool {
 }
 
 // hasTurn reports whether this is the resource's minute.
-func (r Resource) hasTurn(now time.Time) bool {
-	return (now.Unix()/60+int64(crc32.ChecksumIEEE([]byte(r.ID))))%turnEvery == 0
+func (r Resource) hasTurn(now time.Time) bool { return r.minute(now)%turnEvery == 0 }
+
+// minute counts minutes from a start of the resource's own.
+func (r Resource) minute(now time.Time) int64 {
+	return now.Unix()/60 + int64(crc32.ChecksumIEEE([]byte(r.ID)))
 }
 
 // agenda is the visits that a run has yet to make. The active ones and those whose turn it is are due, and the others get

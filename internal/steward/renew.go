@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"time"
 
@@ -22,7 +21,7 @@ import (
 
 const (
 	renewing = "renewing hosts"
-	// renewEvery is the number of minutes between two looks at a quiet group's hosts.
+	// renewEvery is the number of minutes between two looks at a quiet group's hosts. It is a multiple of turnEvery.
 	renewEvery = 10
 	// shortestBatchPause outlasts a read from before a batch's last write.
 	shortestBatchPause = 90 * time.Second
@@ -135,9 +134,7 @@ func (v *visit) renew(ctx context.Context, begun bool) error {
 
 // looksNow reports whether this is the group's minute, or the last batch has ended so lately that another may be due.
 func (v *visit) looksNow() bool {
-	now := v.now()
-	turn := now.Unix()/60 + int64(crc32.ChecksumIEEE([]byte(v.ID)))
-	return turn%renewEvery == 0 || now.Sub(v.notes().Renewals.Ended) < renewEvery*time.Minute
+	return v.minute(v.agenda.started)%renewEvery == 0 || v.now().Sub(v.notes().Renewals.Ended) < renewEvery*time.Minute
 }
 
 func (v *visit) visitToRenew(ctx context.Context, begun bool) (r *renewVisit, err error) {
