@@ -182,6 +182,12 @@ func (r *Renewer) Begin(ctx context.Context, g *group.Live, b *Batch) (err error
 		}
 		plan.Tasks = loads.Tasks()
 	}
+	if b.Spot {
+		if err := h.noteWarmPool(ctx, g, b); err != nil {
+			return err
+		}
+		b.StaleWarm = nil // Any host will do.
+	}
 	b.After, b.Asked, b.Skew = r.last.Token, g.Desired, max(fleet.Skew(g, hosts), 1)
 	b.Min, b.Max = h.Memo.Hold.Bounds(g)
 	h.Memo.Sizing = plan

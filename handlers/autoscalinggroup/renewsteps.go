@@ -2,7 +2,6 @@ package autoscalinggroup
 
 import (
 	"context"
-	"slices"
 
 	"cfn-ecs-capacity/internal/awsapi/group"
 	"cfn-ecs-capacity/internal/engine/step"
@@ -12,26 +11,24 @@ import (
 // renew is the plan of a batch. The steward holds the group's lease for all of it.
 func (h *handler) renew() step.Plan {
 	readiness, drain := h.Model.Readiness.Timeout(), h.Model.Drain.Timeout()
-	return slices.Concat(step.Plan{
+	return step.Plan{
 		{Name: "checking the alarms", Do: step.Once(h.checkAlarms)},
 		{Name: "making hosts active again", Do: h.reactivate},
 		{Name: "emptying the warm pool", Do: h.on(h.emptyWarmPool), Timeout: drain},
 		{Name: "adding hosts", Do: h.on(h.addHosts), Timeout: readiness},
 		{Name: "trying the new hosts", Do: h.on(h.notingCrashes(h.tryAddedHosts)), Timeout: drain},
 		{Name: "replacing hosts", Do: h.on(h.notingCrashes(h.rollBatch)), Timeout: drain},
+		{Name: "removing the added hosts", Do: h.removeUnneeded, Timeout: drain},
 		{Name: "evening out the zones", Do: h.on(h.evenZones), Timeout: readiness},
-	}, h.endRenewal())
+		{Name: "draining the fullest zones", Do: h.on(h.drainFullestZones), Timeout: drain},
+		{Name: "putting back the sizes", Do: h.endBatch},
+	}
 }
 
 func (h *handler) undoRenewal() step.Plan {
-	return slices.Concat(step.Plan{
+	return step.Plan{
 		{Name: "judging the image", Do: h.ifPresent(h.judgeImage)},
 		{Name: "making hosts active again", Do: h.reactivate},
-	}, h.endRenewal())
-}
-
-func (h *handler) endRenewal() step.Plan {
-	return step.Plan{
 		{Name: "removing the added hosts", Do: h.removeUnneeded, Timeout: h.Model.Drain.Timeout()},
 		{Name: "putting back the sizes", Do: h.endBatch},
 	}
@@ -130,6 +127,24 @@ func (h *handler) removeUnneeded(ctx context.Context) (step.Result, error) {
 		return step.Done, nil
 	}
 	return h.removeAdded(ctx)
+}
+
+// drainFullestZones takes back the hosts that evenZones has added, from wherever the group has too many.
+func (h *handler) drainFullestZones(ctx context.Context, g *group.Live) (step.Result, error) {
+	cursor, err := step.Cursor[shrinkCursor](h.Run)
+	if err != nil {
+		return step.Done, err
+	}
+	if cursor.Limit == nil {
+		size := h.Memo.Sizing.Hosts()
+		if g.Min <= size || !h.Memo.Hold.Resized() || h.leavesSizeToECS() {
+			return step.Done, nil
+		}
+		cursor.Limit = &size
+	}
+	drain := h.drain(*cursor.Limit)
+	drain.Settings = h.Model.Drain.Safe()
+	return h.shrink(ctx, g, cursor, drain, g.Serving())
 }
 
 // endBatch puts back the sizes, the processes and the warm pool.

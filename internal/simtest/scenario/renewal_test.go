@@ -242,6 +242,7 @@ func TestSpotHostsAtRisk(t *testing.T) {
 		},
 		"leave the zones even, where rebalancing would not drain": func(t T, w *World) {
 			old, sizes := w.createRenewable(unmanaged(2, 2).Set("Hosts", "CapacityRebalance: true"))
+			w.addWarmPool("hosts")
 			w.Begin()
 			w.Runner.InvokeSteward(recommending(old[1]))
 			w.untilRenewed(old[1:], sizes, 30*time.Minute)
