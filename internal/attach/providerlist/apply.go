@@ -42,12 +42,22 @@ func Apply(ctx context.Context, run *step.Run, token, clusterName string, edits 
 	}
 	switch mine := r.find(wanted.ID); {
 	case mine == nil || mine.pending():
-		return r.obstacle(list), nil
+		return r.spaced(r.obstacle(list), run), nil
 	case mine.Applied:
-		return confirm(list, mine, run.Now())
+		result, err := confirm(list, mine, run.Now())
+		return r.spaced(result, run), err
 	default:
 		return step.Done, takeRefusal(ctx, run.API, clusterName, mine)
 	}
+}
+
+// spaced keeps the operations that wait for one cluster to a few reads a second between them.
+func (r *record) spaced(result step.Result, run *step.Run) step.Result {
+	const perIntent, few = 200 * time.Millisecond, 10
+	if len(r.Intents) <= few || run.Elapsed() > othersBusy {
+		return result
+	}
+	return result.After(time.Duration(len(r.Intents)) * perIntent)
 }
 
 // addIntent puts the intent on the record if it is not there, and takes the lease if a put can be made now.
