@@ -59,7 +59,7 @@ func (e *Evacuation) advanceLead(ctx context.Context, cursor *Cursor) (step.Resu
 func (e *Evacuation) hasRoom() bool { return len(*e.Moves)+movingPage <= mostMoves }
 
 func (e *Evacuation) underWay() step.Result {
-	return step.Wait("%s leaving %s", count(len(*e.Moves)), e.Provider)
+	return step.Wait("%s leaving %s", count(len(*e.Moves)), e.Provider).Within(10 * time.Second)
 }
 
 // follow visits the pages that the lead has passed, up to one with a young move.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/awsapi/fault"
 	"cfn-ecs-capacity/internal/engine/monitor"
+	"cfn-ecs-capacity/internal/engine/quota"
 )
 
 const (
@@ -99,6 +101,9 @@ func (r *Run) attempt(ctx context.Context, s Step) (*Pause, *fault.Error) {
 			return nil, fault.New(failure.Code, "%s: %s", s.Name, failure.Message)
 		}
 		result = Result{Reason: failure.Message, busy: true}
+		if errors.Is(failure, quota.ErrExhausted) {
+			result.delay = time.Second // The next invocation takes a place in the queue, and learns how long to wait.
+		}
 	}
 	if !result.Waiting() {
 		return nil, nil

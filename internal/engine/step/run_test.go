@@ -12,6 +12,7 @@ import (
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/awsapi/fault"
+	"cfn-ecs-capacity/internal/engine/quota"
 	"cfn-ecs-capacity/internal/sim/vtime"
 )
 
@@ -114,6 +115,25 @@ func TestATransientErrorIsAWaitThatGetsALastChance(t *testing.T) {
 	assert.Equal(t, fault.NotStabilized, failure.Code)
 	assert.ErrorContains(t, failure, "Rate exceeded")
 	assert.GreaterOrEqual(t, d.loop.Elapsed(), time.Minute+grace)
+}
+
+func TestAStepThatTheQuotaHasRefusedComesBackAtOnce(t *testing.T) {
+	d, plan := newDriver(t), Plan{{Name: "moving", Do: always(Done, quota.ErrExhausted)}}
+	d.invoke(plan)
+	d.loop.Wait(nil, 30*time.Minute)
+	pause, _ := d.invoke(plan)
+	assert.Equal(t, time.Second, pause.Delay)
+}
+
+func TestAPostponedDeadlineStaysPostponedUntilTheNextWait(t *testing.T) {
+	d := newDriver(t)
+	d.invoke(Plan{{Name: "moving", Do: always(Wait("busy"), nil), Timeout: time.Hour}})
+	d.run.Postpone(time.Minute)
+	assert.Equal(t, 61*time.Minute, d.run.Deadline.Sub(d.run.Since))
+	d.run.Allow(2 * time.Hour)
+	assert.Equal(t, 121*time.Minute, d.run.Deadline.Sub(d.run.Since))
+	d.run.Restart(time.Hour)
+	assert.Equal(t, time.Hour, d.run.Deadline.Sub(d.run.Since))
 }
 
 func TestAnyOtherErrorEndsThePlanAndNamesTheStep(t *testing.T) {
