@@ -21,7 +21,7 @@ const (
 	usualLoad = 20
 	// mostDaemons is as many as a host has room for beside a full load.
 	mostDaemons = 3
-	// batchesWithoutSurge divides the roll of a full cluster. A tenth of the hosts' tasks fit on the others at any load.
+	// batchesWithoutSurge divides the roll of a full cluster. From four tasks a host up, a batch's fit on the others.
 	batchesWithoutSurge = 10
 )
 

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"runtime/pprof"
 
 	"github.com/spf13/pflag"
@@ -25,6 +26,9 @@ type options struct {
 }
 
 func main() {
+	// A full cluster is some hundreds of megabytes that the collector would otherwise keep marking.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(3 << 30)
 	if err := run(context.Background()); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
@@ -49,7 +53,7 @@ func run(ctx context.Context) error {
 	pflag.StringVar(&o.function, "function", "", "the registry's bootstrap, for memory and cold start")
 	pflag.StringVar(&o.empty, "empty", "", "the empty handler that the cold start is compared with")
 	pflag.StringVar(&o.out, "out", filepath.Join("_build", "bench.json"), "the file that a whole run writes")
-	pflag.StringSliceVar(&o.pages, "pages", nil, "the pages whose figures a whole run rewrites, if nothing fails")
+	pflag.StringSliceVar(&o.pages, "pages", nil, "the pages whose figures a whole run rewrites")
 	cpuProfile := pflag.String("cpuprofile", "", "write a profile for go tool pprof to this file")
 	pflag.CommandLine.SortFlags = false
 	pflag.Parse()
@@ -129,9 +133,7 @@ func (o options) runAll(ctx context.Context) error {
 	plan.Measured = func(m bench.Measurement) { fmt.Fprintf(os.Stderr, "%6.0f s  %s\n", m.Took, m.Case) }
 	report, err := plan.Run(ctx)
 	fmt.Print(report)
-	if err = errors.Join(err, write(o.out, report)); err != nil {
-		return err
-	}
+	err = errors.Join(err, write(o.out, report))
 	for _, page := range o.pages {
 		err = errors.Join(err, refresh(page, report))
 	}
