@@ -2,7 +2,7 @@ import { CfnWarmPool } from 'aws-cdk-lib/aws-autoscaling';
 import * as ec2 from 'aws-cdk-lib/aws-ec2';
 import { BottleRocketImage, MachineImageType } from 'aws-cdk-lib/aws-ecs';
 import * as iam from 'aws-cdk-lib/aws-iam';
-import { Lazy, Resource } from 'aws-cdk-lib/core';
+import { Lazy, ReferenceStrength, Resource } from 'aws-cdk-lib/core';
 import { Construct } from 'constructs';
 import { CfnAutoScalingGroup } from './generated';
 import { HostPoolProps } from './host-pool-props';
@@ -58,7 +58,7 @@ export class HostPool extends Resource implements ec2.IConnectable, iam.IGrantab
     configureAgent(this, this.userData, agent);
     this.role = props.role ?? new iam.Role(this, 'InstanceRole', { assumedBy: new iam.ServicePrincipal('ec2.amazonaws.com') });
     this.grantPrincipal = this.role.grantPrincipal;
-    grantAgent(this.role, agent);
+    const agentPolicy = grantAgent(this, this.role, agent);
     if (props.ssmSessionPermissions) this.role.addManagedPolicy(iam.ManagedPolicy.fromAwsManagedPolicyName('AmazonSSMManagedInstanceCore'));
 
     const securityGroup = props.securityGroup ?? new ec2.SecurityGroup(this, 'InstanceSecurityGroup', { vpc });
@@ -74,7 +74,7 @@ export class HostPool extends Resource implements ec2.IConnectable, iam.IGrantab
       httpTokens: ec2.LaunchTemplateHttpTokens.REQUIRED,
       httpPutResponseHopLimit: whole(this, 'httpPutResponseHopLimit', props.httpPutResponseHopLimit ?? 1, 1, 64),
     });
-    const exposed = exposeHosts(cluster, vpc, securityGroup, this.stack);
+    const exposed = exposeHosts(cluster, vpc, securityGroup);
     if (exposed !== securityGroup) this.launchTemplate.addSecurityGroup(exposed);
 
     const group: CfnAutoScalingGroup = new CfnAutoScalingGroup(this, 'Resource', {
@@ -94,8 +94,11 @@ export class HostPool extends Resource implements ec2.IConnectable, iam.IGrantab
         evacuation: evacuation(this, props.evacuation),
       },
     });
-    // Hosts need their route to ECS from the first launch to the end of the last drain.
-    group.node.addDependency(subnets.internetConnectivityEstablished);
+    // Hosts need their route to ECS, and their agent's policy, from the first launch to the end of the last drain.
+    group.node.addDependency(subnets.internetConnectivityEstablished, agentPolicy);
+    // With a weak reference, CloudFormation removes a provider that another stack's service names. That delete fails in the
+    // cleanup, which then deletes the role of the hosts that stay. An export that is in use stops the update before that.
+    group.applyCrossStackReferenceStrength(ReferenceStrength.STRONG);
     this.autoScalingGroupName = group.ref;
     this.autoScalingGroupArn = group.attrAutoScalingGroupArn;
     this.capacityProviderName = group.attrCapacityProviderName;

@@ -100,6 +100,14 @@ test('the first step cannot roll or resize the group', () => {
   assert.deepEqual(group.Properties.Tags.at(-1), { Key: 'ecs-capacity:manage', Value: 'true', PropagateAtLaunch: false });
 });
 
+test('an adopted group is deleted before its rules and routes', () => {
+  const assembly = adoption('ADOPT', {}, {}, ({ stack, vpc }) => stack.node.findChild('Fleet').connections.allowFrom(
+    new cdk.aws_ec2.SecurityGroup(stack, 'Front', { vpc, allowAllOutbound: false }), cdk.aws_ec2.Port.tcp(80)));
+  const types = ofType(assembly, 'Org::ECS::AutoScalingGroup')[0].DependsOn.map((id) => resources(assembly)[id].Type);
+  assert.ok(types.includes('AWS::EC2::Route') && types.includes('AWS::EC2::SubnetRouteTableAssociation'), types.join());
+  assert.deepEqual(types.filter((type) => type.includes('SecurityGroup')).sort(), ['AWS::EC2::SecurityGroupEgress', 'AWS::EC2::SecurityGroupIngress']);
+});
+
 test('an adopted group takes options, and a pool may join it only then', () => {
   const beside = ({ stack, cluster }) => {
     pool(stack, cluster);

@@ -29,6 +29,14 @@ for (const [name, message, build] of [
     pool(stack, ecs.Cluster.fromClusterAttributes(stack, 'Odd', { clusterName: 'it\'s mine', vpc }))],
   ['a TOML table given twice', /\[settings.ecs\] twice/, ({ stack, cluster }) =>
     pool(stack, cluster, { machineImage: new ecs.BottleRocketImage() }).addUserData('[settings.ecs]')],
+  ...['forLinux', 'forWindows'].map((kind) => [`one UserData.${kind} for two clusters`, /names another cluster/, ({ stack, vpc, cluster }) => {
+    const machineImage = kind === 'forLinux' ? ec2.MachineImage.genericLinux({ 'us-east-1': 'ami-1' }, { userData: ec2.UserData.forLinux() })
+      : ec2.MachineImage.genericWindows({ 'us-east-1': 'ami-1' }, { userData: ec2.UserData.forWindows() });
+    pool(stack, cluster, { machineImage });
+    pool(stack, new ecs.Cluster(stack, 'Other', { vpc }), { machineImage }, 'Second');
+  }]),
+  ['a line for another cluster', /names another cluster/, ({ stack, cluster }) => pool(stack, cluster).addUserData('echo ECS_CLUSTER=old >> /etc/ecs/ecs.config')],
+  ['user data that overwrites the agent\'s file', /append to it/, ({ stack, cluster }) => pool(stack, cluster).addUserData('cat <<EOF >/etc/ecs/ecs.config', 'A=1', 'EOF')],
   ['a launch type on an empty pool', /Give it capacityProviderStrategies/, ({ stack, cluster }) => pool(stack, cluster, { minCapacity: 0 }) && service(stack, cluster)],
   ['a service ahead of its only pool', /move the service/, ({ app, stack, cluster }) => pool(new cdk.Stack(app, 'Hosts'), cluster) && service(stack, cluster)],
   ['a pool that refers to its service', /LaunchTemplate.*serviceName/, ({ stack, cluster }) => pool(stack, cluster).addUserData(`echo ${service(stack, cluster).serviceName}`)],
@@ -50,6 +58,14 @@ for (const [name, message, build] of [
 
 test('synthesis refuses a namespace that CloudFormation would', () => {
   assert.throws(() => synth(withProps({}), { 'cdk-ecs-capacity:namespace': 'AWS' }), /set it to the ORG/);
+});
+
+test('user data may name its own cluster, and append to the agent\'s file', () => {
+  assert.doesNotThrow(() => synth(({ stack, vpc }) => {
+    const cluster = new ecs.Cluster(stack, 'Named', { vpc, clusterName: 'shop' });
+    pool(stack, cluster).addUserData('# ECS_CLUSTER=old', 'ECS_CLUSTER=$(hostname)', `echo ECS_CLUSTER=${cluster.clusterName} >> /etc/ecs/ecs.config`,
+      'echo "ECS_CLUSTER=shop" > /etc/ecs/ecs.config', 'echo A=1 | tee -a /etc/ecs/ecs.config', 'echo B=1 >>/etc/ecs/ecs.config');
+  }));
 });
 
 test('a native association on another cluster is no conflict', () => {

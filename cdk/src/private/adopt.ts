@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { Native, NativeGroup } from './native-capacity';
 import { needs, Supply } from './needs';
+import { networkOf } from './network';
 import { retained } from './retain';
 import { chain, dependsOn, Json, mapReferences, references, Resources } from './template';
 
@@ -44,6 +45,10 @@ export function adopt(template: Json, native: Native, types: Types): Json {
     return name ? { 'Fn::GetAtt': [adoptedId(group), name] } : { Ref: adoptedId(group) };
   });
   orderServices(old, result.Resources, adopted);
+  for (const id of native.groups.map(adoptedId)) {
+    const network = networkOf((other) => result.Resources[other], id, Object.keys(result.Resources));
+    result.Resources[id] = withDependencies(result.Resources[id], [...dependsOn(result.Resources[id]), ...network]);
+  }
   return result;
 }
 

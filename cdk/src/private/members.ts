@@ -6,7 +6,7 @@ import { DefaultStrategyOptions } from '../options';
 import { known, whole } from './checks';
 import { clusterKey } from './clusters';
 import { isFargate } from './needs';
-import { checkServices, orderStacks, orderWithinStack } from './ordering';
+import { checkServices, orderNetwork, orderStacks, orderWithinStack } from './ordering';
 
 /** A capacity provider that a construct of this library puts in a cluster. */
 export interface Member {
@@ -45,6 +45,7 @@ export function join(member: Member): void {
   resource.node.addValidation({
     validate: () => {
       orderStacks(member, share(member) !== undefined);
+      if (member.pool) orderNetwork(resource);
       const all = peers(member);
       return all[0] !== member ? [] : [...checkMembers(all), ...checkServices(all, (m) => share(m) !== undefined)];
     },

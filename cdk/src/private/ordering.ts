@@ -6,6 +6,7 @@ import { known } from './checks';
 import { clusterKey, deployedWith } from './clusters';
 import type { Member } from './members';
 import { needs, Placement } from './needs';
+import { NETWORK_TYPES, networkOf } from './network';
 import { chain, Json } from './template';
 
 type Service = CfnService | CfnServiceCapacityProviderStrategy;
@@ -64,6 +65,24 @@ export function orderStacks(member: Member, inDefaultStrategy: boolean): void {
   }
 }
 
+/** Makes a pool's group wait for its hosts' network. It runs as a validation, when every rule and dependency is there. */
+export function orderNetwork(group: CfnResource): void {
+  const { resources, find } = templateOf(group.stack);
+  const candidates = [...resources].filter(([, resource]) => NETWORK_TYPES.includes(resource.cfnResourceType)).map(([id]) => id);
+  const needed = networkOf(find, idOf(group), candidates);
+  for (const [id, resource] of resources) if (needed.includes(id)) group.addResourceDependency(resource);
+}
+
+function idOf(resource: CfnResource): string {
+  return resource.stack.resolve(resource.logicalId);
+}
+
+/** A stack's resources by logical id, and a function that gives one as the template will. */
+function templateOf(stack: Stack): { resources: Map<string, CfnResource>; find: (id: string) => Json } {
+  const resources = new Map(stack.node.findAll().filter(CfnResource.isCfnResource).filter((r) => r.stack === stack).map((r) => [idOf(r), r]));
+  return { resources, find: (id) => stack.resolve(resources.get(id)?._toCloudFormation())?.Resources?.[id] };
+}
+
 /** Finds the services of one cluster that could never start. */
 export function checkServices(all: Member[], inDefaultStrategy: (member: Member) => boolean): string[] {
   const { cluster } = all[0];
@@ -98,9 +117,7 @@ function checkLaunchType(service: Service, members: Member[]): string[] {
 function cycle(service: Service, member: Member): string[] {
   const { stack } = service;
   if (stack !== member.resource.stack) return [];
-  const idOf = (resource: CfnResource): string => stack.resolve(resource.logicalId);
-  const resources = new Map(stack.node.findAll().filter(CfnResource.isCfnResource).filter((r) => r.stack === stack).map((r) => [idOf(r), r]));
-  const find = (id: string) => stack.resolve(resources.get(id)?._toCloudFormation())?.Resources?.[id];
+  const { resources, find } = templateOf(stack);
   const found = chain(find, idOf(member.resource), idOf(service));
   return !found ? [] : [`${service.node.path} must wait for its capacity, which refers to it (${found.map((id) => resources.get(id)?.node.path).join(' -> ')}): ` +
     'give the service a serviceName, and use that text in place of the reference'];

@@ -5,10 +5,11 @@ import { clusterKey, deployedWith } from './clusters';
 
 /**
  * Returns the security group through which the cluster's services reach a pool's hosts, and tells the cluster and its
- * services of it. For a pool in another stack it is one in the cluster's stack, since services there cannot refer to the pool's.
+ * services of it. Where it can, all pools share one in the cluster's stack: then the services' rules, in whichever stack, hold for a
+ * new pool from its first task and for a removed one until its last.
  */
-export function exposeHosts(cluster: ICluster, vpc: IVpc, own: ISecurityGroup, poolStack: Stack): ISecurityGroup {
-  const group = Cluster.isCluster(cluster) && Stack.of(cluster) !== poolStack && vpc === cluster.vpc ? sharedGroup(cluster) : own;
+export function exposeHosts(cluster: ICluster, vpc: IVpc, own: ISecurityGroup): ISecurityGroup {
+  const group = Cluster.isCluster(cluster) && vpc === cluster.vpc ? sharedGroup(cluster) : own;
   const connections = supply(cluster, 'connections', () => new Connections());
   if (!connections.securityGroups.includes(group)) connections.addSecurityGroup(group);
   // Ec2Service copies the cluster's groups when it is made, so those that came first are told here.
@@ -31,9 +32,11 @@ export function supply<K extends 'connections' | 'vpc'>(cluster: ICluster, name:
   }
 }
 
+/** It is beside the cluster: inside, its rules would make a cycle of a load balancer's addDependency(cluster). */
 function sharedGroup(cluster: Cluster): ISecurityGroup {
-  const id = 'HostPoolsSecurityGroup';
-  return cluster.node.tryFindChild(id) as SecurityGroup | undefined ?? new SecurityGroup(cluster, id, { vpc: cluster.vpc, allowAllOutbound: false });
+  const scope = cluster.node.scope ?? cluster;
+  const id = `${cluster.node.id}HostPoolsSecurityGroup`;
+  return scope.node.tryFindChild(id) as SecurityGroup | undefined ?? new SecurityGroup(scope, id, { vpc: cluster.vpc, allowAllOutbound: false });
 }
 
 function addTo(service: Ec2Service, group: ISecurityGroup): void {
