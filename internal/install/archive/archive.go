@@ -45,10 +45,17 @@ func New(version string, sam []byte, code func(uri string) ([]byte, error), type
 	c.template, err = plain(sam, version, func(uri string) (string, error) {
 		data, err := code(uri)
 		file := keyed(functionsFolder, path.Base(uri), data)
-		c.functions = append(c.functions, file)
+		c.addFunction(file)
 		return file.Name, err
 	})
 	return c, err
+}
+
+// addFunction keeps a package once, however many functions run it. At a name that it meets twice, unzip stops to ask.
+func (c *Contents) addFunction(code File) {
+	if !slices.ContainsFunc(c.functions, func(f File) bool { return f.Name == code.Name }) {
+		c.functions = append(c.functions, code)
+	}
 }
 
 // keyed names a package after its content. A new package is then a change to the template, and none is overwritten

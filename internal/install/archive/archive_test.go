@@ -75,7 +75,9 @@ func TestWhatIsNotKnownOfSAMIsNotDropped(t *testing.T) {
 // unpacked returns the archive's file, the folder that it unpacks to, and what was packed.
 func unpacked(t *testing.T) (packed, folder string, c *archive.Contents) {
 	t.Helper()
-	c, err := build(installation.Released("template.yml"))
+	sam, err := os.ReadFile("../../../template.yml")
+	require.NoError(t, err)
+	c, err = build(sam)
 	require.NoError(t, err)
 	data, err := c.Pack("Acme", archive.File{Name: archive.CommandPrefix + "linux-amd64", Mode: 0o755})
 	require.NoError(t, err)
@@ -83,6 +85,7 @@ func unpacked(t *testing.T) (packed, folder string, c *archive.Contents) {
 	require.NoError(t, err)
 	dir := t.TempDir()
 	for _, file := range append(files, archive.File{Name: "a.zip", Mode: 0o644, Data: data}) {
+		require.NoFileExists(t, filepath.Join(dir, file.Name), "unzip would ask whether to replace it")
 		require.NoError(t, file.Write(dir))
 	}
 	return filepath.Join(dir, "a.zip"), filepath.Join(dir, archive.Folder), c

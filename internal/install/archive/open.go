@@ -68,7 +68,7 @@ func read(root fs.FS) (*Contents, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.functions = append(c.functions, File{key, 0o644, data})
+		c.addFunction(File{key, 0o644, data})
 	}
 	for _, r := range registrations {
 		data, err := needs(r.key)
