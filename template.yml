@@ -95,7 +95,9 @@ Resources:
       TimeToLiveSpecification: {AttributeName: expires, Enabled: true}
       PointInTimeRecoverySpecification: {PointInTimeRecoveryEnabled: true}
 
-  HandlerPolicy:
+  # When actions move from one policy to another, give the first a new logical id. Updated in place, it would lose them
+  # before the roles had the second, under operations that need them.
+  SchemaPolicy:
     Type: AWS::IAM::ManagedPolicy
     Properties:
       Description: The actions that the resource schemas list.
@@ -549,7 +551,7 @@ Resources:
     Properties:
       MaxSessionDuration: 43200
       PermissionsBoundary: !If [NoBoundary, !Ref AWS::NoValue, !Ref PermissionsBoundaryArn]
-      ManagedPolicyArns: [!Ref HandlerPolicy, !Ref GroupPolicy]
+      ManagedPolicyArns: [!Ref SchemaPolicy, !Ref GroupPolicy]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -577,7 +579,7 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       PermissionsBoundary: !If [NoBoundary, !Ref AWS::NoValue, !Ref PermissionsBoundaryArn]
-      ManagedPolicyArns: [!Ref HandlerPolicy, !Ref GroupPolicy]
+      ManagedPolicyArns: [!Ref SchemaPolicy, !Ref GroupPolicy]
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -718,7 +720,7 @@ Resources:
     Condition: WithDashboard
     Properties:
       # An account's dashboards share their names across Regions.
-      DashboardName: !Sub ${AWS::StackName}-${AWS::Region}
+      DashboardName: !Sub ecs-capacity-${AWS::Region}
       DashboardBody: !Sub |
         {"widgets": [
           {"type": "alarm", "x": 0, "y": 0, "width": 24, "height": 2, "properties": {

@@ -130,25 +130,8 @@ func (a *Account) deployContents(ctx context.Context, p plan, orgs ...archive.Or
 		return nil, err
 	}
 	parameters := withBucket(p.Parameters, bucket)
-	if err := a.chooseLedger(ctx, parameters); err != nil {
+	if err := a.chooseTable(ctx, parameters); err != nil {
 		return nil, err
 	}
 	return a.Deploy(ctx, mainStack, published, parameters)
-}
-
-// chooseLedger lets a new stack use the table that an earlier one retained, since it cannot create it again. A dead
-// stack goes first, as it may take its table along.
-func (a *Account) chooseLedger(ctx context.Context, parameters map[string]string) error {
-	const key = "LedgerTable"
-	installed, err := a.cleared(ctx, mainStack)
-	if err != nil || parameters[key] != "" {
-		return err
-	}
-	exists, err := a.HasLedger(ctx)
-	if !exists {
-		parameters[key] = "CREATE"
-	} else if installed == nil {
-		parameters[key] = "EXISTING"
-	}
-	return err
 }

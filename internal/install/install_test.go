@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -14,6 +15,7 @@ import (
 	"cfn-ecs-capacity/internal/engine/ledger"
 	"cfn-ecs-capacity/internal/install"
 	"cfn-ecs-capacity/internal/install/archive"
+	"cfn-ecs-capacity/internal/sim/cloud"
 	"cfn-ecs-capacity/internal/simtest/installation"
 )
 
@@ -40,7 +42,8 @@ func TestEitherWayUpgradesAnyInstallation(t *testing.T) {
 				assert.Len(t, w.Dynamo.Items(ledger.Table), 1)
 				assert.Contains(t, w.Types[association], inUse, "an operation may still be draining with it")
 				for _, old := range resources {
-					if !strings.HasPrefix(old.Type, "AWS::CloudFormation::") && assert.NotNil(t, stack.Resource(old.ID), old.ID) {
+					replaceable := strings.HasPrefix(old.Type, "AWS::CloudFormation::") || old.ID == "HandlerPolicy"
+					if !replaceable && assert.NotNil(t, stack.Resource(old.ID), old.ID) {
 						assert.Equal(t, old.Physical, stack.Resource(old.ID).Physical, "stacks refer to the function, and versions to the roles")
 					}
 				}
@@ -250,6 +253,22 @@ func TestWhatCannotWorkIsRefusedBeforeAnyWrite(t *testing.T) {
 	refuses("Other::ECS::CapacityProvider is someone else's type", limits, "Other")
 	w.Stacks[mainStack].Status = types.StackStatusUpdateRollbackFailed
 	refuses("aws cloudformation continue-update-rollback --stack-name ecs-capacity --region us-east-1", limits)
+}
+
+func TestNoInstallationIsCalledDoneWithoutItsTable(t *testing.T) {
+	w := newWorld(t)
+	w.refuses("there is no table", func() error { return byArchive(w, "v1", limits+" LedgerTable=EXISTING") })
+	require.NoError(t, byArchive(w, "v1", limits))
+	_, err := cloud.Do[dynamodb.DeleteTableOutput](w.Gateway, cloud.Admin(), &dynamodb.DeleteTableInput{TableName: new(ledger.Table)})
+	require.NoError(t, err)
+
+	w.refuses("run this once with LedgerTable=EXISTING and then once without", func() error { return byArchive(w, "v1", "") })
+	require.NoError(t, byArchive(w, "v1", "LedgerTable=EXISTING"))
+	require.NoError(t, byArchive(w, "v1", ""))
+	w.runs("v1", "Org")
+
+	require.NoError(t, w.uninstall())
+	w.refuses("exists, so leave out LedgerTable", func() error { return byArchive(w, "v1", limits+" LedgerTable=CREATE") })
 }
 
 func TestUninstallingKeepsTheLedgerAndOthersTypes(t *testing.T) {

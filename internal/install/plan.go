@@ -43,6 +43,9 @@ func (a *Account) plan(ctx context.Context, r Request) (plan, error) {
 	if err := a.checkValues(parsed, p.installed.alive(), r.Parameters); err != nil {
 		return p, err
 	}
+	if err := a.checkTable(ctx, p.installed, r.Parameters[tableParameter]); err != nil {
+		return p, err
+	}
 	types, err := a.registry(ctx, p.installed)
 	if err != nil {
 		return p, err

@@ -60,6 +60,42 @@ func TestTheRolesHoldExactlyWhatTheSchemasAndTheStewardList(t *testing.T) {
 	}
 }
 
+// CloudFormation updates a policy before the roles that name it. An action that moved from there to a new policy would be
+// denied to operations under way until their role had its turn.
+func TestAnUpgradeTakesNoActionOutOfAnAttachedPolicy(t *testing.T) {
+	actions := func(of *template.Template, env template.Environment) map[string][]string {
+		scope, err := of.Bind(env)
+		require.NoError(t, err)
+		held := map[string][]string{}
+		for _, r := range scope.Resources() {
+			if r.Type != "AWS::IAM::ManagedPolicy" {
+				continue
+			}
+			properties, err := scope.Properties(r)
+			require.NoError(t, err)
+			text, err := json.Marshal(properties["PolicyDocument"])
+			require.NoError(t, err)
+			var document struct{ Statement []policy.Statement }
+			require.NoError(t, json.Unmarshal(text, &document))
+			for _, s := range document.Statement {
+				held[r.ID] = append(held[r.ID], s.Action...)
+			}
+		}
+		return held
+	}
+	current, env := narrowed(t)
+	released, err := template.Load("../../simtest/installation/testdata/released/template.yml")
+	require.NoError(t, err)
+	before, after := actions(released, env), actions(current, env)
+	require.NotEmpty(t, before)
+	for id, held := range before {
+		if after[id] != nil {
+			assert.Subset(t, after[id], held, "give %s a new logical id, so that its roles change policies in one step", id)
+		}
+	}
+	assert.Subset(t, handlerActions(), before["HandlerPolicy"], "an operation under way goes on with the release's handler")
+}
+
 func TestTheParametersLimitTheWrites(t *testing.T) {
 	const ecs = "arn:aws:ecs:ap-southeast-2:123456789012:"
 	toEC2 := map[string]string{"iam:PassedToService": "ec2.amazonaws.com"}
