@@ -37,6 +37,9 @@ func watchStatus(ctx context.Context, stdout, stderr io.Writer, account *account
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	api, err := account.connect(ctx)
+	if ctx.Err() != nil {
+		return nil
+	}
 	if err != nil {
 		return err
 	}
