@@ -11,7 +11,7 @@ function namespace(scope: IConstruct): string {
   const value: unknown = scope.node.tryGetContext(CONTEXT_KEY) ?? 'Org';
   if (typeof value === 'string' && value.toLowerCase() === 'custom') return 'Custom';
   if (typeof value !== 'string' || !/^[A-Za-z0-9]{2,64}$/.test(value) || RESERVED.test(value)) {
-    fail(scope, `the context value ${CONTEXT_KEY} is ${JSON.stringify(value)}: set it to the ORG that make submit was given, such as "Acme", or to "Custom"`);
+    fail(scope, `the context value ${CONTEXT_KEY} is ${JSON.stringify(value)}: set it to the ORG of make submit or the --org of ecscap install, such as "Acme", or to "Custom"`);
   }
   return value;
 }

@@ -175,7 +175,7 @@ func translate(err error) error {
 		return ErrConflict
 	case awsapi.Is(err, "ResourceNotFoundException"):
 		return fault.Invalid("the DynamoDB table %s does not exist in this account and Region: "+
-			"run `make submit`, which deploys template.yml and creates it", Table)
+			"run `ecscap install` or `make submit`, which creates it", Table)
 	}
 	return err
 }

@@ -166,7 +166,7 @@ func TestAMissingTableNamesTheCommandThatMakesIt(t *testing.T) {
 		deleteErr := ledger.Delete(s.Context(), s.api, &ledger.Item[note]{Key: key("a"), Revision: 1})
 		for _, err := range []error{getErr, allErr, leaseErr, putErr, deleteErr} {
 			require.ErrorContains(s, err, "the DynamoDB table ecs-capacity-ledger does not exist")
-			assert.ErrorContains(s, err, "make submit")
+			assert.ErrorContains(s, err, "`ecscap install` or `make submit`")
 			assert.True(s, awsapi.Means(err, fault.InvalidRequest))
 		}
 	})

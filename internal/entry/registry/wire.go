@@ -16,7 +16,7 @@ import (
 	"cfn-ecs-capacity/internal/entry"
 )
 
-var errNoCredentials = errors.New("the request has no caller credentials: register the type with an execution role, as `make submit` does")
+var errNoCredentials = errors.New("the request has no caller credentials: register the type with an execution role, as `ecscap install` and `make submit` do")
 
 // event is a request in protocol 2.0.0. It holds credentials: never log it.
 type event struct {

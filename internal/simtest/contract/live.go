@@ -19,7 +19,7 @@ func PrepareLive(ctx context.Context, account *install.Account) error {
 	if exists, err := account.HasLedger(ctx); err != nil {
 		return err
 	} else if !exists {
-		return fmt.Errorf("account %s, Region %s has no table %s: run make submit first", account.ID, account.Region, ledger.Table)
+		return fmt.Errorf("account %s, Region %s has no table %s: run ecscap install or make submit first", account.ID, account.Region, ledger.Table)
 	}
 	fmt.Fprintf(account.Out, "In account %s, Region %s, this will deploy the stack %s, which you delete afterwards,\n"+
 		"and launch and terminate t3.small instances one at a time.\n", account.ID, account.Region, prerequisitesStack)
