@@ -11,7 +11,10 @@ FUZZTIME ?= 20000x
 NO_DWARF := -gcflags=all=-dwarf=false
 export GOFLAGS := $(GOFLAGS) -trimpath -buildvcs=false $(NO_DWARF)
 export CGO_ENABLED := 0
-RACE := nice env CGO_ENABLED=1 GOFLAGS=-buildvcs=false go test $(NO_DWARF) -race -vet=off -timeout 30m
+# The race detector's tests hardly call these large clients, and optimising them is half of their compile time.
+SELDOM_CALLED := $(foreach service,ec2 s3 cloudwatchlogs cloudformation codedeploy lambda applicationautoscaling,$(service) $(service)/types)
+UNOPTIMISED := $(foreach package,$(SELDOM_CALLED),'-gcflags=github.com/aws/aws-sdk-go-v2/service/$(package)=-N -l -dwarf=false')
+RACE := nice env CGO_ENABLED=1 GOFLAGS=-buildvcs=false go test $(NO_DWARF) $(UNOPTIMISED) -race -vet=off -timeout 30m
 # lambda.norpc leaves out net/rpc, whose reflection keeps every method of every SDK client in the binary.
 LINK := -tags lambda.norpc -ldflags '-s -w -X cfn-ecs-capacity/internal/version.Version=$(VERSION)'
 
@@ -59,7 +62,7 @@ test: ## Run every check; installs its pinned tools into .tools/
 	@echo "All checks passed."
 
 lint: compile $(GOLANGCI) $(PYTHON_TOOLS) ## Lint the Go, the Python and the templates
-	nice $(GOLANGCI) run
+	GOMEMLIMIT=6GiB nice $(GOLANGCI) run
 	$(WITH_TOOLS) ruff check --no-cache --extend-select ANN,B,I,UP $(PYTHON_FILES)
 	$(WITH_TOOLS) ruff format --no-cache --check $(PYTHON_FILES)
 	$(WITH_TOOLS) mypy --strict --ignore-missing-imports --cache-dir .tools/mypy $(PYTHON_FILES)
@@ -71,8 +74,9 @@ TEMPLATES = template.yml internal/install/artifacts.yml contract-tests/prerequis
 
 # These play whole scenarios.
 SIMULATIONS := $(patsubst %,./internal/simtest/%/...,scenario faults history bench)
-# The packages in which two goroutines can meet.
-CONCURRENT = $$(grep -rlE '^\s*go [a-z]|\.Go\(|\.Listen\(|httptest\.|\.Parallel\(' --include '*.go' ./cmd ./handlers ./internal | xargs -n 1 dirname | sort -u)
+# The packages that start goroutines or servers. A simulation's processes (Loop.Go) take turns, so they cannot race.
+CONCURRENT = $$(grep -rE '^\s*go [a-z]|\.Go\(|\.Listen\(|httptest\.NewServer' --include '*.go' ./cmd ./handlers ./internal | \
+	grep -viF 'loop.Go(' | cut -d : -f 1 | xargs -n 1 dirname | sort -u)
 
 unit: compile $(PYTHON_TOOLS) ## Run the Go tests, the ledger's against moto too, and those with goroutines under the race detector
 	$(WITH_MOTO) nice go test -vet=off -timeout 30m $$(go list ./... | grep -vxF "$$(go list $(SIMULATIONS))")

@@ -1,4 +1,4 @@
-package awsapi_test
+package clients_test
 
 import (
 	"fmt"

@@ -1,4 +1,6 @@
-package awsapi_test
+// These tests of awsapi stand apart from it because they use the simulator, which imports it. Beside its internal
+// tests they would have Go compile every package in between a second time.
+package clients_test
 
 import (
 	"context"
