@@ -41,6 +41,9 @@ func (gt *Gate) observeCapacity(ctx context.Context, view *View, change DrainHos
 	if o.cluster, err = gt.allHosts(ctx, view.Workload.Cluster); err != nil {
 		return err
 	}
+	if err := o.findNewHosts(ctx, view.Workload.Cluster); err != nil {
+		return err
+	}
 	for _, id := range slices.Sorted(maps.Keys(o.cluster)) {
 		_, draining := view.Workload.Hosts[id]
 		if i := o.group.Instance(id); !draining && gt.State.Hosts[id] == nil && !o.cluster[id].unschedulable() && (i == nil || !group.Leaving(*i)) {
@@ -57,6 +60,22 @@ func (gt *Gate) observeCapacity(ctx context.Context, view *View, change DrainHos
 	launched, err := o.launchedCapacity(ctx)
 	view.Demand, view.Capacity = o.demand, slices.Concat(sets, []packing.HostSet{launched})
 	return err
+}
+
+// findNewHosts looks again where the cluster's list has none of the hosts that show what new ones are like. They may have
+// joined a moment ago, and without one any task would seem to fit.
+func (o *capacityEstimate) findNewHosts(ctx context.Context, clusterName string) error {
+	const attempts = 3
+	like := o.change.Launch.Like
+	for i := 0; i < attempts && len(like) > 0 && !slices.ContainsFunc(like, func(id string) bool { return o.cluster[id] != nil }); i++ {
+		found, err := Lookup(ctx, o.API, clusterName, like[:min(len(like), manyHosts)])
+		if err != nil {
+			return err
+		}
+		o.cluster = maps.Clone(o.cluster)
+		maps.Copy(o.cluster, found)
+	}
+	return nil
 }
 
 // readProviders leaves out the demand that names another provider which can add hosts by itself.
