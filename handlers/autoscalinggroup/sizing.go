@@ -127,8 +127,9 @@ func (h *handler) evenZones(ctx context.Context, g *group.Live) (step.Result, er
 	if err != nil || !*h.Model.rolling().Enabled || cursor.Joined {
 		return step.Done, err
 	}
-	if h.Memo.ZonesChanged && h.ReadsMayLag() && h.configuration(g).ChangesZones(g) {
-		return step.Wait("the new zones do not show in Auto Scaling's reads"), nil
+	// One fresh read proves nothing of the next, and with the old zones in it the last step would leave rebalancing suspended.
+	if h.Memo.ZonesChanged && h.ReadsMayLag() && cursor.Size == 0 {
+		return step.Wait("waiting for the new zones to show in every read"), nil
 	}
 	if cursor.Size == 0 {
 		launches, err := h.gate.LaunchesToEven(ctx, g, h.Memo.Sizing.Hosts())
