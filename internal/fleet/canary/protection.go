@@ -57,13 +57,21 @@ func (t Trial) protectedTasks(ctx context.Context, arns []string) (ours, none []
 	return ours, none, nil
 }
 
-// protect protects as many of the service's tasks as leave ECS room to start a new one.
+// protect protects as many of the service's tasks as leave ECS room to start one on the new provider. Unless it starts them
+// all at once, it must be free to replace those on other providers: it may do that first, and need the room that they hold.
 func (t Trial) protect(ctx context.Context, s *service.Service) (step.Result, error) {
 	arns, err := runningTasks(ctx, t.API, t.Cluster, s.Name)
 	if err != nil {
 		return step.Done, err
 	}
-	_, none, err := t.protectedTasks(ctx, arns[:min(len(arns), keepable(s))])
+	if len(t.State.From) > 1 && !startsAllFirst(s) {
+		if arns, err = t.onOldProvider(ctx, arns); err != nil {
+			return step.Done, err
+		}
+	}
+	desired := int(s.DesiredCount)
+	kept := max(min(len(arns), desired)-(desired-keepable(s)), 0)
+	_, none, err := t.protectedTasks(ctx, arns[:kept])
 	if err != nil || len(none) == 0 {
 		return step.Done, err
 	}
@@ -73,6 +81,23 @@ func (t Trial) protect(ctx context.Context, s *service.Service) (step.Result, er
 	}
 	defer func() { t.State.Protected = t.Now() }()
 	return t.setProtection(ctx, none, true)
+}
+
+// startsAllFirst reports whether a deployment starts all its tasks before it stops any, as it does by default.
+func startsAllFirst(s *service.Service) bool {
+	config := s.DeploymentConfiguration
+	return config == nil || config.MinimumHealthyPercent == nil || config.MaximumPercent == nil ||
+		*config.MinimumHealthyPercent >= 100 && *config.MaximumPercent >= 200
+}
+
+func (t Trial) onOldProvider(ctx context.Context, arns []string) ([]string, error) {
+	tasks, err := ecstask.Describe(ctx, t.API, t.Cluster, arns)
+	var found []string
+	for _, task := range those(tasks, placedBy(t.State.Old)) {
+		found = append(found, aws.ToString(task.TaskArn))
+	}
+	slices.Sort(found)
+	return found, err
 }
 
 // Unprotect lifts the protection that the trial has given, so that the service's deployment can end.
