@@ -71,9 +71,9 @@ func (h *handler) beginCanary(ctx context.Context, drain *fleet.Drain, old *grou
 	if err != nil || len(wave) == 0 {
 		return step.Done, err
 	}
-	change := fleet.DrainHosts{Hosts: wave, Next: func(ctx context.Context, s *service.Service) (string, error) {
-		next, err := h.nextDefinition(ctx, s)
-		cursor.Over = cursor.Over || next != s.Definition()
+	change := fleet.DrainHosts{Hosts: wave, Next: func(ctx context.Context, s *service.Service) (fleet.Next, error) {
+		next, err := h.nextOf(ctx, s)
+		cursor.Over = cursor.Over || next.Changes
 		return next, err
 	}}
 	view, result, err := drain.Observe(ctx, old, change)

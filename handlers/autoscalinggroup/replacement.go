@@ -79,7 +79,7 @@ func (h *handler) checkReplacement(ctx context.Context, g *group.Live) (step.Res
 		launch.Max = h.Model.MaxSize
 	}
 	_, result, err := h.gate.Consider(ctx, old, fleet.DrainHosts{
-		Hosts: group.IDs(old.Members()), Launch: launch, Waived: h.Memo.Predecessor.Waived, Upgrade: true, Next: h.nextDefinition,
+		Hosts: group.IDs(old.Members()), Launch: launch, Waived: h.Memo.Predecessor.Waived, Upgrade: true, Next: h.nextOf,
 		Advice: "The group " + g.Name + " cannot replace " + old.Name + ": " + replacementAdvice,
 	}, h.awaitNeighbours)
 	if err == nil && !result.Waiting() {
@@ -96,6 +96,6 @@ func (h *handler) willBeManaged(ctx context.Context, old *group.Live) (bool, err
 	return provider.ScalesGroup(ctx, h.API, old.ARN)
 }
 
-func (h *handler) nextDefinition(ctx context.Context, s *service.Service) (string, error) {
-	return fleet.NextDefinition(ctx, h.Session, s)
+func (h *handler) nextOf(ctx context.Context, s *service.Service) (fleet.Next, error) {
+	return fleet.NextOf(ctx, h.Session, s)
 }

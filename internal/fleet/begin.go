@@ -35,8 +35,8 @@ type DrainHosts struct {
 	// Waived accepts tasks that cannot move. Upgrade keeps the waiver from covering room: hosts that are replaced must not
 	// leave less than the tasks need.
 	Waived, Upgrade bool
-	// Next, when set, returns the task definition that a service will have by the time of the drain, or "" for an unknown one.
-	Next func(context.Context, *service.Service) (string, error)
+	// Next, when set, returns what a service will be by the time of the drain.
+	Next func(context.Context, *service.Service) (Next, error)
 }
 
 func (c DrainHosts) observe(ctx context.Context, gt *Gate, view *View) (step.Result, error) {

@@ -38,15 +38,15 @@ func (gt *Gate) readServices(ctx context.Context, w *Workload, c DrainHosts) err
 
 // addService takes in a service that has this many tasks on the hosts.
 func (gt *Gate) addService(ctx context.Context, w *Workload, c DrainHosts, s *service.Service, tasks int) (err error) {
-	next := s.Definition()
+	var next Next
 	if c.Next != nil {
 		next, err = c.Next(ctx, s)
 	}
 	if err != nil || !needsHosts(s) {
 		return err
 	}
-	if next != s.Definition() {
-		definition, err := gt.definition(ctx, next)
+	if next.Changes {
+		definition, err := gt.definition(ctx, next.Definition)
 		if definition != nil {
 			w.addNext(s, definition)
 		}

@@ -29,6 +29,9 @@ type Declaration struct {
 
 	// words are the keys and values of its properties.
 	words []string
+	// constraints are the expressions of its PlacementConstraints. anyConstraint says that a function gives one.
+	constraints   []string
+	anyConstraint bool
 }
 
 // Retained reports whether CloudFormation is sure to leave the resource in AWS when an update removes it.
@@ -40,6 +43,11 @@ func (d Declaration) Mentions(name string) bool {
 		return word == name || strings.HasPrefix(word, name+".") || strings.HasSuffix(word, "/"+name) ||
 			strings.Contains(word, "${"+name+"}") || strings.Contains(word, "${"+name+".")
 	})
+}
+
+// LacksConstraint reports whether a service is sure not to be declared with the placement constraint.
+func (d Declaration) LacksConstraint(expression string) bool {
+	return d.Type != "" && !d.anyConstraint && !slices.Contains(d.constraints, strings.TrimSpace(expression))
 }
 
 // StackTemplate returns the template of the resource's stack, after transforms. It is nil outside a stack, and where it
@@ -92,13 +100,38 @@ func parseTemplate(body []byte) Template {
 		}
 		_, conditional := members["Condition"]
 		properties := members["Properties"]
+		constraints, known := constraintsOf(properties)
 		template[id] = Declaration{
 			Type: literal(members["Type"]), DeletionPolicy: literal(members["DeletionPolicy"]), Conditional: conditional,
 			Deletes: deletes(members["DeletionPolicy"]), DeletesReplaced: deletes(members["UpdateReplacePolicy"]),
-			words: scalars(&properties, map[*yaml.Node]bool{}),
+			words: scalars(&properties, map[*yaml.Node]bool{}), constraints: constraints, anyConstraint: !known,
 		}
 	}
 	return template
+}
+
+func constraintsOf(properties yaml.Node) (expressions []string, known bool) {
+	var service struct {
+		Constraints yaml.Node `yaml:"PlacementConstraints"`
+	}
+	if properties.Decode(&service) != nil {
+		return nil, false
+	}
+	if service.Constraints.IsZero() {
+		return nil, true
+	}
+	var list []map[string]yaml.Node
+	if service.Constraints.ShortTag() != "!!seq" || service.Constraints.Decode(&list) != nil {
+		return nil, false
+	}
+	for _, constraint := range list {
+		expression := literal(constraint["Expression"])
+		if expression == "" && literal(constraint["Type"]) != "distinctInstance" {
+			return nil, false
+		}
+		expressions = append(expressions, strings.TrimSpace(expression))
+	}
+	return expressions, true
 }
 
 func deletes(policy yaml.Node) bool { return policy.IsZero() || literal(policy) == "Delete" }

@@ -153,7 +153,7 @@ func leastAtStake(a, b *service.Service) int {
 
 // movesAsItIs reports whether the stack update is going to take the service to the new provider, with the tasks that it has now.
 func (s *search) movesAsItIs(ctx context.Context, candidate *service.Service) (bool, error) {
-	if next, err := fleet.NextDefinition(ctx, s.Session, candidate); err != nil || next != candidate.Definition() {
+	if next, err := fleet.NextOf(ctx, s.Session, candidate); err != nil || next.Changes {
 		return false, err
 	}
 	neighbours, err := s.Neighbours(ctx)

@@ -41,6 +41,60 @@ func TestATrialFailsTheReplacementAndLeavesTheServiceAsItWas(t *testing.T) {
 	}.play(t, Scenario{})
 }
 
+// ECS fills the other provider's base first, and has room for one new task at a time.
+func TestATrialReachesTheNewProviderPastAnother(t *testing.T) {
+	within := func(minimum, maximum int) func(T, *World) {
+		return func(t T, w *World) {
+			shared := func(name string) Template {
+				return withWeb(ownProvider, name).With(pool("Steady", 2)).percentages("Web", minimum, maximum).
+					Set("Web", "CapacityProviderStrategy: [{CapacityProvider: %s, Base: 2, Weight: 0}, {CapacityProvider: %s, Weight: 1}]",
+						nameOf("Steady"), nameOf("Hosts"))
+			}
+			w.crashOn("ami-2")
+			w.Create("shop", shared("blue"))
+
+			w.Begin()
+			w.Fails(w.TryUpdate("shop", shared("green").withImage("ami-2")), stack.UpdateRollbackComplete, "service web was tried on green")
+			w.untilSteady("web")
+			assert.Equal(t, map[string]int{"blue": 2, "steady": 2}, w.tasksByProvider("web"))
+		}
+	}
+	stories{"by stopping one": within(50, 100), "by starting one": within(75, 125)}.play(t, Scenario{})
+}
+
+func TestAReplacementForeseesAServicesNewConstraint(t *testing.T) {
+	pinned := func(l layout, name, instanceType, constraints string) Template {
+		return withWeb(l, name).withType(instanceType).Set("Web", "PlacementConstraints: %s", constraints)
+	}
+	const (
+		older = `[{Type: memberOf, Expression: "attribute:ecs.instance-type == m6i.large"}]`
+		newer = `[{Type: memberOf, Expression: "attribute:ecs.instance-type == m7i.large"}]`
+		built = `[{Type: memberOf, Expression: !Join [" ", ["attribute:ecs.instance-type ==", m6i.large]]}]`
+	)
+	moves := func(l layout, constraints string) func(T, *World) {
+		return func(t T, w *World) {
+			w.Create("shop", pinned(l, "blue", "m6i.large", older))
+			w.Begin()
+			w.Update("shop", pinned(l, "green", "m7i.large", constraints))
+			assert.Equal(t, map[string]int{"green": 4}, w.tasksByGroup("web"))
+		}
+	}
+	refused := func(constraints string) func(T, *World) {
+		return func(_ T, w *World) {
+			w.Create("shop", pinned(ownProvider, "blue", "m6i.large", constraints))
+			w.Begin()
+			w.Fails(w.TryUpdate("shop", pinned(ownProvider, "green", "m7i.large", constraints)), stack.UpdateRollbackComplete, "no host would meet")
+		}
+	}
+	stories{
+		"changed":             moves(ownProvider, newer),
+		"dropped":             moves(ownProvider, "[]"),
+		"over a native group": moves(overNativeGroup, newer),
+		"kept":                refused(older),
+		"kept by a function":  refused(built),
+	}.play(t, Scenario{})
+}
+
 func TestATrialIsTakenBack(t *testing.T) {
 	start := func(w *World, web func(Template) Template) *stack.Operation {
 		w.crashOn("ami-2")
