@@ -682,8 +682,9 @@ Resources:
     Type: AWS::CloudWatch::Alarm
     Properties:
       AlarmDescription: >-
-        In 3 of its last 15 runs the steward failed, or found a resource that its stack has dropped or a provider that
-        its cluster has lost. Its log and ecscap status name the resource.
+        In 3 of its last 15 runs the steward failed, or found a resource that its stack has dropped, a provider that
+        its cluster has lost, renewals that fail, or a bad image, which Auto Scaling goes on launching until it is set
+        back. Its log and ecscap status name the resource and what to do.
       Namespace: AWS/Lambda
       MetricName: Errors
       Dimensions:

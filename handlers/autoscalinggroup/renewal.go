@@ -58,8 +58,29 @@ func (w *Window) open(now time.Time) bool {
 	if err != nil || zoneErr != nil {
 		return false
 	}
-	opened := schedule.Next(now.In(zone).Add(-time.Duration(w.DurationMinutes) * time.Minute))
-	return !opened.IsZero() && !opened.After(now)
+	// The parser would skip a time that daylight saving leaves out, and take one that it repeats twice. So it is given the
+	// clock's readings, and mostShift allows for their jumps.
+	const mostShift = 3 * time.Hour
+	since := now.Add(-time.Duration(w.DurationMinutes) * time.Minute)
+	last := reading(now, zone).Add(mostShift)
+	for at := schedule.Next(reading(since, zone).Add(-mostShift)); !at.IsZero() && at.Before(last); at = schedule.Next(at) {
+		if opened := instant(at, zone); opened.After(since) && !opened.After(now) {
+			return true
+		}
+	}
+	return false
+}
+
+// reading is what the zone's clocks show at t, as a time in UTC.
+func reading(t time.Time, zone *time.Location) time.Time {
+	_, offset := t.In(zone).Zone()
+	return t.UTC().Add(time.Duration(offset) * time.Second)
+}
+
+// instant is when the zone's clocks show a reading. For one that they skip, it is when they would have.
+func instant(shown time.Time, zone *time.Location) time.Time {
+	t := time.Date(shown.Year(), shown.Month(), shown.Day(), shown.Hour(), shown.Minute(), 0, 0, zone)
+	return t.Add(max(shown.Sub(reading(t, zone)), 0))
 }
 
 func (w *Window) check() (problems []schema.Problem) {

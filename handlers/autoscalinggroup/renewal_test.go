@@ -26,6 +26,29 @@ func TestAWindowFollowsItsZonesClock(t *testing.T) {
 	}
 }
 
+func TestAWindowOpensOnceWhenTheClocksChange(t *testing.T) {
+	for _, c := range []struct{ zone, recurrence, day, opens string }{
+		{"Europe/Berlin", "30 2 * * SUN", "2026-03-29", "01:30"},
+		{"America/New_York", "0 2 * * SUN", "2026-03-08", "07:00"},
+		{"America/Santiago", "0 0 * * SUN", "2026-09-06", "04:00"},
+		{"Europe/Berlin", "0 2 * * SUN", "2026-10-25", "00:00 01:00"},
+		{"America/New_York", "0 1 * * SUN", "2026-11-01", "05:00 06:00"},
+	} {
+		window := &Window{Recurrence: c.recurrence, DurationMinutes: 60, TimeZone: c.zone}
+		day, err := time.Parse(time.DateOnly, c.day)
+		require.NoError(t, err)
+		var open []string
+		for at := day.Add(-4 * time.Hour); at.Before(day.Add(12 * time.Hour)); at = at.Add(30 * time.Minute) {
+			if window.open(at) {
+				open = append(open, at.Format("15:04"))
+			}
+		}
+		if assert.Len(t, open, 2, "%+v", c) {
+			assert.Contains(t, c.opens, open[0], "%+v", c)
+		}
+	}
+}
+
 func TestAFaultyWindowIsRefusedAndNeverOpen(t *testing.T) {
 	for window, cause := range map[Window]string{
 		{Recurrence: "cron(0 2 ? * SAT *)"}:                 "five fields",

@@ -134,13 +134,39 @@ func (r *Renewer) Due(ctx context.Context, g *group.Live, failed []string) (*Bat
 	if slices.ContainsFunc(due, tooOld) {
 		b.Why = fmt.Sprintf("%d of %d hosts are due, with a MaxInstanceLifetime of %s", len(due), len(serving), step.Span(h.Model.lifetime()))
 	}
-	due = nextInTurn(due, failed)
 	b.AtOnce = h.Model.hostsAtOnce(group.Count(serving))
-	for _, i := range oldestOfEachZone(due, machines, b.AtOnce) {
+	return b, h.fill(ctx, g, b, oldestOfEachZone(nextInTurn(due, failed), machines, b.AtOnce), machines)
+}
+
+// Uneven returns a batch that evens out the zones, where AZRebalance has had to stay suspended, or nil. It replaces a host
+// of the fullest zone first, so that an image which is new passes the canary.
+func (r *Renewer) Uneven(ctx context.Context, g *group.Live, failed []string) (*Batch, error) {
+	h := r.h
+	if h.Model.lifetime() == 0 && !aws.ToBool(h.Model.renewal().OnImageChange) && !aws.ToBool(h.Model.CapacityRebalance) {
+		return nil, nil
+	}
+	crowding, err := h.gate.Crowding(ctx, g)
+	if err != nil || len(crowding) == 0 {
+		return nil, err
+	}
+	machines, err := group.EC2Instances(ctx, h.API, group.IDs(crowding))
+	if err != nil {
+		return nil, err
+	}
+	b := &Batch{Began: h.Now(), Evens: true, AtOnce: h.Model.hostsAtOnce(group.Count(g.Serving())), Why: "the zones are uneven, so " + group.Rebalance + " is still suspended"}
+	if b.Source, err = h.source(ctx); err != nil {
+		return nil, err
+	}
+	return b, h.fill(ctx, g, b, oldestOfEachZone(nextInTurn(crowding, failed), machines, 1)[:1], machines)
+}
+
+// fill gives a batch its hosts.
+func (h *handler) fill(ctx context.Context, g *group.Live, b *Batch, hosts []types.Instance, machines map[string]group.EC2Instance) error {
+	for _, i := range hosts {
 		b.Hosts, b.Kinds = append(b.Hosts, *i.InstanceId), append(b.Kinds, kindOf(i, machines))
 	}
 	b.Count, b.Kinds = group.Count(b.Hosts), slices.Compact(slices.Sorted(slices.Values(b.Kinds)))
-	return b, h.noteWarmPool(ctx, g, b)
+	return h.noteWarmPool(ctx, g, b)
 }
 
 // nextInTurn returns the hosts whose batch has not failed. If all have, it returns the one that failed longest ago, alone.
@@ -230,7 +256,7 @@ func (r *Renewer) Prefer(risky *Batch) {
 	if !b.Spot {
 		h.Rewind()
 	}
-	b.Spot, b.Why, b.Hosts, b.Chosen, b.Extra, b.Source = true, risky.Why, risky.Hosts, false, 0, Source{}
+	b.Spot, b.Why, b.Hosts, b.Chosen, b.Evens, b.Extra, b.Source = true, risky.Why, risky.Hosts, false, false, 0, Source{}
 	b.Began = slices.MinFunc([]time.Time{b.Began, risky.Began}, time.Time.Compare)
 	r.attach(b)
 }

@@ -29,6 +29,8 @@ type Batch struct {
 	// Why is the reason for it, in words. Spot says that EC2 may soon take the hosts.
 	Why  string `json:"why"`
 	Spot bool   `json:"spot,omitempty"`
+	// Evens says that its purpose is even zones.
+	Evens bool `json:"evens,omitempty"`
 	// Hosts are those that are to go, AtOnce at a time, and Count is how many of them get a replacement. Once they are
 	// Chosen, they include any new ones that have turned out to be spare.
 	Hosts  []string `json:"hosts"`
@@ -207,6 +209,10 @@ func (r *Renewer) Advance(ctx context.Context, g *group.Live, stop string) (*ste
 		b.Unready = false // Only a look in the pass that fails can tell.
 		pause, failure := h.Advance(ctx, h.renew())
 		if failure == nil {
+			if pause == nil && b.Evens && h.Memo.Hold.KeepsRebalancing() { // Without a back-off, such batches would never end.
+				h.Failure = fault.New(fault.General, "%s stays suspended, because Auto Scaling has launched too few hosts in the emptiest zone: "+
+					"check that zone's capacity, or take its subnet out of the group", group.Rebalance)
+			}
 			return pause, r.endUnless(pause)
 		}
 		h.Failure = failure

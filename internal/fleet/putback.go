@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
+	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/awsapi/fault"
@@ -45,7 +47,7 @@ func (c resume) risks(view *View) []Risk {
 	}
 	return []Risk{{
 		Cause:  fmt.Sprintf("%s would terminate hosts of the group %s undrained, to even out its zones", group.Rebalance, view.Group.Name),
-		Advice: "It stays suspended until an update has evened them out",
+		Advice: "It stays suspended until they are even",
 	}}
 }
 
@@ -82,4 +84,38 @@ func (gt *Gate) PutBack(ctx context.Context, g *group.Live, final Final) error {
 	}
 	*h = Hold{Suspended: kept}
 	return nil
+}
+
+// KeepsRebalancing reports whether rebalancing is suspended and still to be resumed.
+func (h *Hold) KeepsRebalancing() bool { return slices.Contains(h.Suspended, group.Rebalance) }
+
+// ResumeRebalancing ends the suspension that PutBack has had to keep, or refuses while that would cost tasks.
+func (gt *Gate) ResumeRebalancing(ctx context.Context, g *group.Live) error {
+	if g.Suspended(group.Rebalance) && !gt.declares(group.Rebalance) {
+		if err := gt.Make(ctx, g, resume{processes: []string{group.Rebalance}}); err != nil {
+			return err
+		}
+	}
+	gt.Hold.Suspended = slices.DeleteFunc(gt.Hold.Suspended, func(p string) bool { return p == group.Rebalance })
+	return nil
+}
+
+// Crowding returns the hosts that rebalancing, which the hold keeps suspended, would take undrained: those outside the
+// group's zones, or else those of its fullest zones.
+func (gt *Gate) Crowding(ctx context.Context, g *group.Live) ([]astypes.Instance, error) {
+	if !gt.Hold.KeepsRebalancing() || !g.Suspended(group.Rebalance) || gt.declares(group.Rebalance) {
+		return nil, nil
+	}
+	if err := gt.CheckResume(ctx, g, []string{group.Rebalance}, false); !Refused(err) {
+		return nil, err
+	}
+	counts, outside := zoneCounts(g)
+	byZone := map[string]int32{}
+	for _, i := range g.Serving() {
+		byZone[aws.ToString(i.AvailabilityZone)]++
+	}
+	return slices.DeleteFunc(g.Serving(), func(i astypes.Instance) bool {
+		zone := aws.ToString(i.AvailabilityZone)
+		return slices.Contains(g.AvailabilityZones, zone) && (outside > 0 || byZone[zone] < slices.Max(counts))
+	}), nil
 }

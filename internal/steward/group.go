@@ -15,7 +15,7 @@ import (
 	"cfn-ecs-capacity/internal/fleet"
 )
 
-// groupVisit is a visit to a group that has opted in with ScaleIn or has a PendingShrink, or to a resource.NativeGroup.
+// groupVisit is a visit to a group that has opted in with ScaleIn or has something to be put back, or to a resource.NativeGroup.
 //
 // The hosts that it drains are kept in the record's memo, where a handler keeps its own. A stack operation that begins
 // meanwhile thus inherits them, as it would from one that was cancelled.
@@ -53,6 +53,10 @@ func (v *visit) manageGroup(ctx context.Context) error {
 		return err
 	case g.live == nil || g.live.Deleting() || g.live.Suspended(group.Terminate) || g.neighbourBusy():
 		return nil
+	case g.mayResumeRebalancing(g.agenda.started):
+		if err := g.resumeRebalancing(ctx); err != nil {
+			return err
+		}
 	}
 	return g.scaleIn(ctx)
 }

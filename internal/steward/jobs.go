@@ -28,7 +28,7 @@ func jobFor(r Resource, now time.Time) func(*visit, context.Context) error {
 		return (*visit).watchAssociation
 	case r.renews():
 		return (*visit).renewGroup
-	case r.Type == autoscalinggroup.Type.Name && (record.Model["ScaleIn"] != nil || r.shrinkIsDue(now)):
+	case r.Type == autoscalinggroup.Type.Name && r.needsManaging(now):
 		return func(v *visit, ctx context.Context) error {
 			if err := v.manageGroup(ctx); err != nil {
 				return err
@@ -41,6 +41,11 @@ func jobFor(r Resource, now time.Time) func(*visit, context.Context) error {
 		return (*visit).restore
 	}
 	return nil
+}
+
+// needsManaging reports whether manageGroup may have something to do for a group.
+func (r Resource) needsManaging(now time.Time) bool {
+	return r.Record.Value.Model["ScaleIn"] != nil || r.shrinkIsDue(now) || r.mayResumeRebalancing(now)
 }
 
 // begun reports whether the steward has begun work on the resource that must not be left half done.

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -78,7 +79,7 @@ func (v *visit) renewGroup(ctx context.Context) error {
 	if v.memo != nil {
 		batch, bad = v.renewal()
 	}
-	if err == nil && batch == nil && (v.Record.Value.Model["ScaleIn"] != nil || v.shrinkIsDue(v.now())) {
+	if err == nil && batch == nil && v.needsManaging(v.agenda.started) {
 		err = v.manageGroup(ctx)
 	}
 	if err == nil {
@@ -87,7 +88,7 @@ func (v *visit) renewGroup(ctx context.Context) error {
 	switch backoff := v.notes().Renewals.Backoff; {
 	case v.mode == windingDown:
 	case bad != nil:
-		v.alert = errors.Join(v.alert, errors.New(bad.String()))
+		v.alert = errors.Join(v.alert, fmt.Errorf("%s. %s", strings.TrimSuffix(bad.String(), "."), bad.Advice()))
 	case backoff.Count > toleratedBatches:
 		v.alert = errors.Join(v.alert, fmt.Errorf("its last %d renewals have failed: %s", backoff.Count, backoff.Cause))
 	}
@@ -162,7 +163,7 @@ func (v *visit) visitToRenew(ctx context.Context, begun bool) (r *renewVisit, er
 	return r, err
 }
 
-// look begins a batch of hosts that are too old or have an earlier image, if there are any and the time is right.
+// look begins a batch of hosts that are too old, have an earlier image or crowd a zone, if there are any and the time is right.
 func (r *renewVisit) look(ctx context.Context) error {
 	if r.renewer.LifetimeIsSet(r.live) && r.propose(ctx, "turn off Auto Scaling's own MaxInstanceLifetime, which would replace hosts unchecked") {
 		return r.renewer.TakeLifetime(ctx, r.live)
@@ -177,6 +178,9 @@ func (r *renewVisit) look(ctx context.Context) error {
 		return nil
 	}
 	batch, err := r.renewer.Due(ctx, r.live, renewals.Failed)
+	if err == nil && batch == nil {
+		batch, err = r.renewer.Uneven(ctx, r.live, renewals.Failed)
+	}
 	if err != nil {
 		return err
 	}

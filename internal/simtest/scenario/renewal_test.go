@@ -117,6 +117,55 @@ func TestRenewalAtAnAge(t *testing.T) {
 	}.play(t, tended)
 }
 
+// renewInAnOutage renews two unprotected hosts while one of their zones is down, which leaves both in the other.
+func renewInAnOutage(t T, w *World, outage time.Duration, renewal string) compute.Sizes {
+	w.Compute.FailZone("us-east-1b", outage)
+	old, sizes := w.createRenewable(unmanaged(2, 2).Set("Hosts", "MaxSize: 4, Renewal: {%s}", renewal))
+	w.Begin()
+	w.age(old...)
+	w.Until("the hosts have been renewed", 90*time.Minute, func() bool { return w.countOf(old) == 0 && len(w.hosts("hosts")) == 2 && w.sizes("hosts") == sizes })
+	w.Pass(time.Minute)
+	assert.Len(t, w.subnets("hosts"), 1)
+	assert.Equal(t, []string{"AZRebalance"}, w.suspended("hosts"))
+	return sizes
+}
+
+func TestRebalancingThatHadToStaySuspended(t *testing.T) {
+	stories{
+		"is resumed once the steward has evened out the zones": func(t T, w *World) {
+			sizes := renewInAnOutage(t, w, 4*time.Hour, "MaxHostsAtOnce: 1")
+			launches := w.Compute.Stats().Launches
+			w.Until("the alarm is on", 3*time.Hour, func() bool { return mentions(w.Runner.Stats().LastStewardFailure, "AZRebalance stays suspended") })
+			w.Until("the group is as it was", 4*time.Hour, func() bool { return w.atRest(sizes) })
+			assert.Equal(t, map[string]int{"subnet-1": 1, "subnet-2": 1}, w.subnets("hosts"))
+			assert.LessOrEqual(t, w.Compute.Stats().Launches-launches, 8, "it backs off while the zone is down")
+		},
+		"is resumed outside the window once a scale-out has evened them out": func(t T, w *World) {
+			sizes := renewInAnOutage(t, w, 2*time.Hour, `Window: {Recurrence: "0 12 * * *", DurationMinutes: 70}`)
+			w.Pass(2 * time.Hour)
+			assert.Equal(t, []string{"AZRebalance"}, w.suspended("hosts"))
+			hosts := w.hostIDs("hosts")
+			sizes.Desired = 3
+			w.resizeByHand("hosts", 3)
+			w.Until("it has been resumed", 15*time.Minute, func() bool { return w.atRest(sizes) })
+			assert.Equal(t, 2, w.countOf(hosts))
+		},
+	}.play(t, tended)
+
+	// The update may not even out the zones, so it ends with the process still suspended.
+	stories{
+		"is resumed in a group that no longer renews": func(t T, w *World) {
+			sizes := renewInAnOutage(t, w, 2*time.Hour, "MaxHostsAtOnce: 1")
+			w.Update("shop", unmanaged(2, 2).Set("Hosts", "MaxSize: 4, MaxInstanceLifetime: null, RollingUpdate: {Enabled: false}"))
+			w.Pass(2 * time.Hour)
+			assert.Equal(t, []string{"AZRebalance"}, w.suspended("hosts"))
+			sizes.Desired = 3
+			w.resizeByHand("hosts", 3)
+			w.Until("it has been resumed", 15*time.Minute, func() bool { return w.atRest(sizes) })
+		},
+	}.play(t, Scenario{Traits: Steward, Allow: harming(verdict.Stranded)})
+}
+
 func TestAnImageThatCannotMoveIsNoted(t *testing.T) {
 	play(t, Allowance{}, func(_ T, w *World) {
 		w.Begin()
@@ -148,6 +197,8 @@ func TestABadImage(t *testing.T) {
 			w.Begin()
 			w.moveImage("ami-2")
 			w.untilImageIsBad("web")
+			w.Pass(time.Minute)
+			assert.Regexp(t, "Set "+imageParameter+" to a good image.*any host that Auto Scaling launches", w.Runner.Stats().LastStewardFailure)
 			w.Update("shop", renewable().withTeamTag("one"))
 			assert.Equal(t, old, w.hostIDs("hosts"))
 			w.age(old...)
@@ -160,6 +211,22 @@ func TestABadImage(t *testing.T) {
 			w.Runner.ResetStats()
 			w.Pass(5 * time.Minute)
 			assert.Zero(t, w.Runner.Stats().StewardFailures)
+		},
+		"is taken from the hosts of a scale-out once the parameter is set back": func(t T, w *World) {
+			w.Compute.SetImage("ami-2", compute.Image{NeverJoins: true})
+			old, sizes := w.createRenewable(unmanaged(2, 2).Set("Hosts", "MaxSize: 4, Renewal: {OnImageChange: true}, Readiness: {TimeoutMinutes: 5}"))
+			w.Begin()
+			w.moveImage("ami-2")
+			w.untilImageIsBad("has not joined")
+			w.Until("the new hosts have gone", 30*time.Minute, func() bool { return w.atRest(sizes) })
+			sizes.Desired = 3
+			w.resizeByHand("hosts", 3)
+			w.Pass(10 * time.Minute)
+			assert.Equal(t, map[string]int{"ami-1": 2, "ami-2": 1}, w.images("hosts"))
+
+			w.moveImage("ami-1")
+			w.Until("every host has the good image", time.Hour, func() bool { return w.images("hosts")["ami-1"] == 3 && w.atRest(sizes) })
+			assert.Equal(t, 2, w.countOf(old))
 		},
 		// The first host's tasks fit on the other old ones, which proves nothing.
 		"costs no old host where tasks are packed": func(t T, w *World) {
