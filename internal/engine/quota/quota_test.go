@@ -126,6 +126,18 @@ func TestALoneOperationHasAllOfTheHalf(t *testing.T) {
 	assert.Less(t, a.ledger, len(a.reads)/10)
 }
 
+func TestLongWorkInOneBucketLeavesNoWaitInAnother(t *testing.T) {
+	a := newAccount(t)
+	a.run(&job{stretches: 600, reads: 2})
+	a.Loop.Wait(nil, time.Minute)
+	for b := range awsapi.Buckets {
+		var allowance quota.Allowance
+		allowance.Need[b] = 1
+		assert.Zero(t, quota.New(a.clients(), "next", &allowance).Begin(t.Context()), "bucket %d", b)
+		a.Loop.Wait(nil, time.Second)
+	}
+}
+
 func TestTwentyOperationsShareTheHalfEvenly(t *testing.T) {
 	a, jobs := newAccount(t), copies(20, job{stretches: 50, reads: 4})
 	a.run(jobs...)

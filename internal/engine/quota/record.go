@@ -191,7 +191,8 @@ func (r *record) admit(c claim, g *grant, start moment) {
 			free = min(free, turn(b)/4)
 		}
 		g.Calls[b] = max(c.need[b], min(c.want[b], free))
-		if g.Calls[b] > 0 {
+		// The rest is carried over from the last grant. Nobody waits for it, so pacing it again would pile up without end.
+		if c.need[b] > 0 {
 			r.Paced[b] = max(r.Paced[b], start).add(duration(b, g.Calls[b]))
 		}
 		if g.crowded || g.Calls[b] > b.Burst()/2 {
