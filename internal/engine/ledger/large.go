@@ -81,15 +81,41 @@ func outline(value json.RawMessage) json.RawMessage {
 	if len(value) <= smallMember {
 		return value
 	}
-	var members map[string]json.RawMessage
-	if json.Unmarshal(value, &members) != nil || len(members) > fewMembers {
+	if value[0] != '{' {
 		return json.RawMessage("null")
 	}
-	for name, member := range members {
-		members[name] = outline(member)
+	short := json.RawMessage("{")
+	for rest, members := value[1:], 0; len(rest) > 0; members++ {
+		if members == fewMembers {
+			return json.RawMessage("null")
+		}
+		from := valueLength(rest) + 1
+		to := from + valueLength(rest[from:])
+		short, rest = slices.Concat(short, rest[:from], outline(rest[from:to]), rest[to:to+1]), rest[to+1:]
 	}
-	short, _ := marshal(members) // They have just been decoded.
 	return short
+}
+
+// valueLength returns the length of the name or value with which a part of compact, valid JSON begins. Decoding each level
+// of a large record instead would cost more than all else in its write.
+func valueLength(data []byte) int {
+	depth, quoted := 0, false
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case quoted:
+		case c == '{' || c == '[':
+			depth++
+		case depth == 0 && (c == ',' || c == ':' || c == '}'):
+			return i
+		case c == '}' || c == ']':
+			depth--
+		}
+	}
+	return len(data)
 }
 
 // unpack gives an item of format 2 its whole data. Where a writer has replaced the item meanwhile, it returns the new one.

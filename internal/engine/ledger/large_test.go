@@ -97,6 +97,18 @@ func TestALargeValueIsKeptInSmallItems(t *testing.T) {
 	})
 }
 
+func TestAnOutlineKeepsTheSmallMembersAtEveryDepthWhateverTheirText(t *testing.T) {
+	s, odd := simulated(t), `a "},[:\`
+	s.createTable()
+	inner := map[string]any{odd: odd, "list": []any{1, map[string]int{"}": 2}}, "hosts": rosterOf(1, 4000).Hosts, "text": strings.Repeat(odd, 2000)}
+	value := map[string]any{"inner": inner, "long": make([]int, 5000), "raw": json.RawMessage("{ \"b\" : true }")}
+	require.NoError(t, ledger.Put(t.Context(), s.api, &ledger.Item[any]{Key: key("a"), Value: value}))
+	inner["hosts"], inner["text"], value["long"] = nil, nil, nil
+	want, err := json.Marshal(value)
+	require.NoError(t, err)
+	assert.JSONEq(t, string(want), s.raw("notes")[0]["data"][1:])
+}
+
 func TestALargeValueOfFormat1IsReadAndThenWrittenInFormat2(t *testing.T) {
 	eachStore(t, func(s store) {
 		value := rosterOf(1, 14_000)
