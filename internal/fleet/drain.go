@@ -35,7 +35,13 @@ type Drain struct {
 	Rollback bool
 	// Waived says that the hosts are to go even if their services then have no room. Their tasks must still stop first.
 	Waived bool
+
+	// behind says that the invocation has ended with reads or stops to make that wait for no task.
+	behind bool
 }
+
+// mostOwnTime bounds what a large drain's own calls add to the default timeout.
+const mostOwnTime = 2 * time.Hour
 
 func (d *Drain) waived() bool { return d.Waived || d.Settings.TerminatesOnTimeout() }
 
@@ -49,7 +55,7 @@ func (gt *Gate) timeout() time.Duration {
 
 // allowAtLeast lengthens the current wait.
 func (d *Drain) allowAtLeast(timeout time.Duration) {
-	if d.Since.Add(timeout).After(d.Deadline) {
+	if d.Since.Add(timeout + d.Queued).After(d.Deadline) {
 		d.Allow(timeout)
 	}
 }
@@ -70,8 +76,8 @@ type pass struct {
 	awaited string
 	// nearlyEmpty counts the hosts that have only daemons or stopping tasks left, and still report some.
 	nearlyEmpty int
-	// deferred says that only a sample is read of the hosts that still report tasks.
-	deferred bool
+	// manyBusy says that too many hosts still report tasks to find the standalone ones host by host.
+	manyBusy bool
 	// unfinished says that the invocation's budget ran out, and hostsLeft that the next pass has more to do with the hosts.
 	unfinished, hostsLeft bool
 	// overdue says that the timeout has passed and the hosts go regardless.
@@ -80,6 +86,18 @@ type pass struct {
 
 // Advance moves the drain on, and is done when every host in State has gone.
 func (d *Drain) Advance(ctx context.Context, g *group.Live) (step.Result, error) {
+	started := d.Now()
+	d.behind = false
+	result, err := d.advance(ctx, g)
+	// The timeout is for the tasks to leave, and not for us to see that they have.
+	if s := d.State; d.behind && len(s.Hosts) > manyHosts && d.Settings.timeoutIsDefault() && s.Longer < mostOwnTime {
+		s.Longer += d.Now().Sub(started).Truncate(time.Second) + 2*time.Second // With the pause until the next invocation.
+		d.allowAtLeast(d.timeout())
+	}
+	return result, err
+}
+
+func (d *Drain) advance(ctx context.Context, g *group.Live) (step.Result, error) {
 	if d.seenGone(g) {
 		*d.State = State{Last: d.State.Last, Shapes: d.State.Shapes}
 		return step.Done, nil

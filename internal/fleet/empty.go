@@ -63,6 +63,7 @@ func (d *Drain) due(ctx context.Context, p *pass) ([]*Host, error) {
 // deferReads leaves only a sample of the hosts that still report tasks, while they are many and may soon report none.
 func (d *Drain) deferReads(p *pass, due []*Host) []*Host {
 	early := func(h *Host) bool { return !h.reportsNoTasks() && d.State.Hosts[h.ID].Empty == 0 }
+	p.manyBusy = len(due) > manyHosts && len(slices.DeleteFunc(slices.Clone(due), (*Host).reportsNoTasks)) > hostsPerRead
 	if len(due) <= manyHosts || d.State.age(max(d.State.DrainingSince, d.State.Stopped), d.Now()) >= usualDrain {
 		return due
 	}
@@ -73,7 +74,6 @@ func (d *Drain) deferReads(p *pass, due []*Host) []*Host {
 	return slices.DeleteFunc(due, func(h *Host) bool {
 		if early(h) {
 			sample--
-			p.deferred = p.deferred || sample < 0
 		}
 		return early(h) && sample < 0
 	})
@@ -116,6 +116,7 @@ func (d *Drain) findEmpty(ctx context.Context, p *pass) error {
 		// Finding thousands of hosts has taken most of the invocation, which must still get somewhere.
 		if i > len(p.staying)/(2*hugeWave) && d.ShouldYield() {
 			p.unfinished, p.hostsLeft = true, true
+			d.behind = d.behind || d.State.Hosts[batch[0].ID].LastRead == 0 || batch[0].reportsNoTasks()
 			break
 		}
 		started := d.Now()

@@ -57,7 +57,17 @@ func TestATaskThatIsListedTwiceDoesNotStandInForOneThatIsSkipped(t *testing.T) {
 }
 
 func TestTheStandaloneTasksOfManyHostsAreFoundByFamilyAndStoppedInShortInvocations(t *testing.T) {
-	s := newSite(t, 100)
+	for name, stall := range map[string]time.Duration{"at once": 0, "after a long wait for a turn": 4 * time.Minute} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, 100)
+			s.stall = stall
+			s.stopsJobsByFamily()
+		})
+	}
+}
+
+func (s *site) stopsJobsByFamily() {
+	t := s.t
 	do[ecs.RegisterTaskDefinitionOutput](s, &ecs.RegisterTaskDefinitionInput{
 		Family: new("job"), Cpu: new("64"), Memory: new("64"), ContainerDefinitions: []types.ContainerDefinition{{Name: new("job"), Image: new("job")}},
 	})
@@ -77,6 +87,21 @@ func TestTheStandaloneTasksOfManyHostsAreFoundByFamilyAndStoppedInShortInvocatio
 	assert.Equal(t, staying, jobsOn("new"))
 	assert.Less(t, s.longest, 15*time.Second)
 	assert.Less(t, s.hostReads, 2*100, "reading each host once would take that many")
+}
+
+func TestTheDefaultTimeoutDoesNotRunOutWhileALargeDrainReads(t *testing.T) {
+	s := newSite(t, 200)
+	do[ecs.UpdateServiceOutput](s, &ecs.UpdateServiceInput{Cluster: new("shop"), Service: new("slow"), DesiredCount: new(int32(0))})
+	s.Loop.Wait(nil, 15*time.Minute)
+	// ECS takes no page token, so the hosts are read one by one just before the deadline.
+	s.distort = func(input, output any) {
+		if in, ok := input.(*ecs.ListTasksInput); ok && in.ContainerInstance == nil {
+			*output.(*ecs.ListTasksOutput) = ecs.ListTasksOutput{NextToken: new("lapsed")}
+		}
+	}
+	s.stall = step.DefaultTimeout - time.Minute
+	s.drain()
+	assert.Greater(t, s.hostReads, 4*150)
 }
 
 func TestAWorkloadIsCountedWithoutListingWhereTheOtherHostsHaveLittle(t *testing.T) {

@@ -113,7 +113,7 @@ func (d *Drain) continueListing(ctx context.Context, p *pass) error {
 	s := d.State.Listing
 	for first := true; s != nil && !s.Ended; first = false {
 		if !first && d.ShouldYield() {
-			p.unfinished = true
+			p.unfinished, d.behind = true, true
 			return nil
 		}
 		err := d.readListingPage(ctx, s)

@@ -83,7 +83,7 @@ type State struct {
 	ListingDelayed moment `json:"gathering,omitempty"`
 	// Services holds the services that the drain displaces, by serviceKey.
 	Services map[string]*displaced `json:"services,omitempty"`
-	// Longer is what slow tasks add to the default timeout.
+	// Longer is what slow tasks, and the calls of a large drain, add to the default timeout.
 	Longer time.Duration `json:"longer,omitempty"`
 
 	// Workload is that of the hosts which are being considered for a drain, and Risky how long they have been at risk.

@@ -38,6 +38,8 @@ type site struct {
 	unprotectOnly bool
 	misread       func(*group.Live)
 	settings      *fleet.Settings
+	// stall is added to the first pause.
+	stall time.Duration
 	// longest is the longest invocation.
 	longest time.Duration
 	// pages and hostReads count the listings of the whole cluster's tasks and of one host's.
@@ -153,7 +155,8 @@ func (s *site) drain() {
 		require.NoError(s.t, err)
 		memory.Drain = fleet.State{}
 		require.NoError(s.t, json.Unmarshal(stored, &memory))
-		s.Loop.Wait(nil, pause.Delay)
+		s.Loop.Wait(nil, pause.Delay+s.stall)
+		s.stall = 0
 	}
 	if s.unprotectOnly {
 		return

@@ -38,7 +38,7 @@ func (d *Drain) stopStandalone(ctx context.Context, p *pass, hosts []*Host) erro
 	if !d.Settings.stopsStandalone() || len(tasks) == 0 {
 		return nil
 	}
-	if p.deferred {
+	if p.manyBusy {
 		d.searchFamilies(p, hosts[0].Cluster, tasks)
 	}
 	all, err := d.stopTasks(ctx, p, hosts[0].Cluster, tasks)
@@ -66,7 +66,7 @@ func (d *Drain) stopFamilies(ctx context.Context, p *pass) error {
 	s := d.State.Stopping
 	for first := true; s != nil && len(s.Families) > 0 && d.Settings.stopsStandalone(); first = false {
 		if p.unfinished || !first && d.ShouldYield() {
-			p.unfinished = true
+			p.unfinished, d.behind = true, true
 			return nil
 		}
 		if err := d.stopFamilyPage(ctx, p, s); err != nil {
@@ -111,7 +111,9 @@ func (d *Drain) stopTasks(ctx context.Context, p *pass, clusterName string, task
 	if len(tasks) > 0 {
 		err = d.Make(ctx, p.group, stopTasks{cluster: clusterName, tasks: tasks, settings: d.Settings, stopped: &stopped})
 	}
-	p.unfinished = p.unfinished || stopped < len(tasks)
+	if stopped < len(tasks) {
+		p.unfinished, d.behind = true, true
+	}
 	return stopped == len(tasks), err
 }
 
