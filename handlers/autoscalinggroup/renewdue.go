@@ -104,6 +104,30 @@ func (r *Renewer) ReviewBadImage(ctx context.Context) (forgotten bool, err error
 	return true, nil
 }
 
+// BadPool returns a batch that empties a warm pool which has filled with the bad image, once the group launches another,
+// or nil. No host need be due then, and the next scale-out would take from the pool.
+func (r *Renewer) BadPool(ctx context.Context, g *group.Live) (*Batch, error) {
+	h, bad := r.h, r.h.Memo.BadImage
+	if bad == nil || !g.HasWarmPool() {
+		return nil, nil
+	}
+	source, err := h.source(ctx)
+	images := without(bad.Images, source.Images)
+	if err != nil || len(images) == 0 {
+		return nil, err
+	}
+	warm, err := g.Warm(ctx, h.API)
+	if err != nil {
+		return nil, err
+	}
+	machines, err := group.EC2Instances(ctx, h.API, group.IDs(warm))
+	stale := slices.DeleteFunc(group.IDs(warm), func(id string) bool { return !slices.Contains(images, machines[id].Image) })
+	if err != nil || len(stale) == 0 {
+		return nil, err
+	}
+	return &Batch{Began: h.Now(), PoolOnly: true, StaleWarm: stale, Why: "they wait in the warm pool with the bad image"}, nil
+}
+
 // WindowOpen reports whether a batch may begin now.
 func (r *Renewer) WindowOpen() bool { return r.h.Model.renewal().Window.open(r.h.Now()) }
 
@@ -256,7 +280,8 @@ func (r *Renewer) Prefer(risky *Batch) {
 	if !b.Spot {
 		h.Rewind()
 	}
-	b.Spot, b.Why, b.Hosts, b.Chosen, b.Evens, b.Extra, b.Source = true, risky.Why, risky.Hosts, false, false, 0, Source{}
+	b.Spot, b.Why, b.Hosts, b.Chosen, b.Extra, b.Source = true, risky.Why, risky.Hosts, false, 0, Source{}
+	b.Evens, b.PoolOnly = false, false
 	b.Began = slices.MinFunc([]time.Time{b.Began, risky.Began}, time.Time.Compare)
 	r.attach(b)
 }

@@ -31,6 +31,8 @@ type Batch struct {
 	Spot bool   `json:"spot,omitempty"`
 	// Evens says that its purpose is even zones.
 	Evens bool `json:"evens,omitempty"`
+	// PoolOnly says that it empties the warm pool, and replaces no host.
+	PoolOnly bool `json:"poolOnly,omitempty"`
 	// Hosts are those that are to go, AtOnce at a time, and Count is how many of them get a replacement. Once they are
 	// Chosen, they include any new ones that have turned out to be spare.
 	Hosts  []string `json:"hosts"`

@@ -23,6 +23,8 @@ type BadImage struct {
 	Source
 	Cause string    `json:"cause"`
 	At    time.Time `json:"at"`
+	// Good is an image that the old hosts have, if it is another.
+	Good string `json:"good,omitempty"`
 }
 
 func (b *BadImage) String() string {
@@ -31,11 +33,18 @@ func (b *BadImage) String() string {
 
 // Advice is the way out.
 func (b *BadImage) Advice() string {
-	const again = "the launch template another version. Until then, any host that Auto Scaling launches has the image too."
-	if len(b.Parameters) == 0 {
-		return "Give " + again
+	const meanwhile = ". Until then, any host that Auto Scaling launches has the bad image too."
+	names, good := strings.Join(b.Parameters, " and "), "a good image"
+	if b.Good != "" {
+		good += ", such as " + b.Good
 	}
-	return "Set " + strings.Join(b.Parameters, " and ") + " to a good image, or give " + again
+	switch {
+	case len(b.Parameters) == 0:
+		return "Give the launch template another version" + meanwhile
+	case slices.ContainsFunc(b.Parameters, func(name string) bool { return strings.Contains(name, "/aws/service/") }):
+		return "Only AWS can set " + names + ": update the stack with the launch template's ImageId set to " + good + meanwhile
+	}
+	return "Set " + names + " to " + good + ", or give the launch template another version" + meanwhile
 }
 
 // trialCursor is the progress of tryAddedHosts.
@@ -180,5 +189,10 @@ func (h *handler) judgeImage(ctx context.Context, g *group.Live) (step.Result, e
 		}
 	}
 	h.Memo.BadImage = &BadImage{Source: b.Source, Cause: fmt.Sprintf("%.1000s", h.Failure.Message), At: h.Now()}
+	for _, kind := range b.Kinds {
+		if image, _, _ := strings.Cut(kind, " "); b.Source.outdates(image) {
+			h.Memo.BadImage.Good = image
+		}
+	}
 	return step.Done, nil
 }

@@ -11,6 +11,12 @@ import (
 // renew is the plan of a batch. The steward holds the group's lease for all of it.
 func (h *handler) renew() step.Plan {
 	readiness, drain := h.Model.Readiness.Timeout(), h.Model.Drain.Timeout()
+	if h.batch().PoolOnly {
+		return step.Plan{
+			{Name: "emptying the warm pool", Do: h.on(h.emptyWarmPool), Timeout: drain},
+			{Name: "putting back the sizes", Do: h.endBatch},
+		}
+	}
 	return step.Plan{
 		{Name: "checking the alarms", Do: step.Once(h.checkAlarms)},
 		{Name: "making hosts active again", Do: h.reactivate},

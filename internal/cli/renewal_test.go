@@ -35,7 +35,7 @@ func TestAMovedImageThatCrashesCostsNoOldHost(t *testing.T) {
 
 	assert.Equal(t, map[string]int{"now": 2, "launched": 2, "terminated": 2, "draining": 0}, d.Operations[1].Hosts)
 	assert.Equal(t, 4, d.Operations[1].Tasks["now"])
-	assert.Regexp(t, "alarm.*no host is renewed.*ami-2", strings.Join(d.Notes, "\n"))
+	assert.Regexp(t, "alarm.*no host is renewed.*ami-2.*Only AWS can set.*ImageId set to a good image, such as ami-", strings.Join(d.Notes, "\n"))
 }
 
 func TestAnImageThatCannotMoveIsRefused(t *testing.T) {

@@ -168,6 +168,9 @@ func (r *renewVisit) look(ctx context.Context) error {
 	if r.renewer.LifetimeIsSet(r.live) && r.propose(ctx, "turn off Auto Scaling's own MaxInstanceLifetime, which would replace hosts unchecked") {
 		return r.renewer.TakeLifetime(ctx, r.live)
 	}
+	if found, err := r.emptyBadPool(ctx); err != nil || found {
+		return err
+	}
 	if err := r.reviewBadImage(ctx); err != nil || r.own.BadImage != nil {
 		return err
 	}
@@ -199,6 +202,19 @@ func (r *renewVisit) look(ctx context.Context) error {
 	return r.beginBatch(ctx, batch)
 }
 
+// emptyBadPool reports whether the warm pool still has a bad image that the group has left behind. That batch moves no
+// task, so it waits for no window.
+func (r *renewVisit) emptyBadPool(ctx context.Context) (found bool, err error) {
+	batch, err := r.renewer.BadPool(ctx, r.live)
+	if err != nil || batch == nil {
+		return false, err
+	}
+	if now := r.now(); now.Sub(r.notes().Renewals.Ended) < shortestBatchPause || now.Sub(r.Record.Value.Operation.SeenAt) < fleet.QuietTime || r.neighbourBusy() {
+		return true, nil
+	}
+	return true, r.beginBatch(ctx, batch)
+}
+
 func (r *renewVisit) reviewBadImage(ctx context.Context) error {
 	if forgotten, err := r.renewer.ReviewBadImage(ctx); err != nil || !forgotten || r.mode == Observe {
 		return err
@@ -225,7 +241,7 @@ func (r *renewVisit) beginBatch(ctx context.Context, batch *autoscalinggroup.Bat
 		r.env.Log.InfoContext(ctx, "not renewing hosts yet: "+obstacle)
 		return nil
 	}
-	if !r.propose(ctx, "replace %v: %s", batch.Hosts, batch.Why) {
+	if !r.propose(ctx, "replace %v: %s", slices.Concat(batch.Hosts, batch.StaleWarm), batch.Why) {
 		return nil
 	}
 	if err := r.acquire(ctx, fleet.LeaseName(r.ID)); err != nil {

@@ -198,7 +198,7 @@ func TestABadImage(t *testing.T) {
 			w.moveImage("ami-2")
 			w.untilImageIsBad("web")
 			w.Pass(time.Minute)
-			assert.Regexp(t, "Set "+imageParameter+" to a good image.*any host that Auto Scaling launches", w.Runner.Stats().LastStewardFailure)
+			assert.Regexp(t, "Set "+imageParameter+" to a good image, such as ami-1,.*any host that Auto Scaling launches", w.Runner.Stats().LastStewardFailure)
 			w.Update("shop", renewable().withTeamTag("one"))
 			assert.Equal(t, old, w.hostIDs("hosts"))
 			w.age(old...)
@@ -227,6 +227,25 @@ func TestABadImage(t *testing.T) {
 			w.moveImage("ami-1")
 			w.Until("every host has the good image", time.Hour, func() bool { return w.images("hosts")["ami-1"] == 3 && w.atRest(sizes) })
 			assert.Equal(t, 2, w.countOf(old))
+		},
+		"leaves the warm pool once the parameter is set back": func(t T, w *World) {
+			w.crashOn("ami-2")
+			old, sizes := w.createRenewable(renewable().Set("Hosts", `Renewal: {Window: {Recurrence: "20 12 * * *", DurationMinutes: 30}}`))
+			w.addWarmPool("hosts")
+			w.Begin()
+			w.moveImage("ami-2")
+			w.untilImageIsBad("web")
+			w.Pass(30 * time.Minute)
+			assert.True(t, slices.ContainsFunc(w.Compute.Hosts("hosts"), func(h compute.Host) bool { return h.Image == "ami-2" && h.Lifecycle == "Warmed:Stopped" }))
+
+			w.moveImage("ami-1")
+			w.Pass(25 * time.Minute)
+			w.assertWarmPool("ami-1")
+			assert.True(t, w.atRest(sizes))
+			assert.Equal(t, 2, w.countOf(old))
+			w.Runner.ResetStats()
+			w.Pass(5 * time.Minute)
+			assert.Zero(t, w.Runner.Stats().StewardFailures)
 		},
 		// The first host's tasks fit on the other old ones, which proves nothing.
 		"costs no old host where tasks are packed": func(t T, w *World) {
