@@ -20,12 +20,13 @@ func names(s *Sweep) []string {
 }
 
 // coverage returns the sites at which a sweep injects a fault, and in the operations under test the polls, writes and cancels.
+// Events and metrics count as sites only.
 func coverage(s *Sweep) (sites, places map[string]bool) {
 	sites, places = map[string]bool{}, map[string]bool{}
 	for _, j := range jobsOf(s) {
 		p := j.place()
 		sites[fmt.Sprint(j.Kind, p.handler, p.origin)] = true
-		if p.phase == scenario.Operations {
+		if p.phase == scenario.Operations && !p.publishes() {
 			places[fmt.Sprint(j.Kind, p.handler, p.origin, p.round)] = true
 			if j.Kind == Cancel || p.changedAWS() {
 				places[j.String()] = true

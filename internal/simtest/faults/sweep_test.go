@@ -76,8 +76,8 @@ func TestQuickSlice(t *testing.T) {
 
 const small = "service-takes-a-later-cluster-default"
 
-// holder matches the random name that an invocation of the Custom:: function gives itself.
-var holder = regexp.MustCompile(`[A-Z2-7]{26}`)
+// arbitrary matches the random name that an invocation of the Custom:: function gives itself, and a request's id.
+var arbitrary = regexp.MustCompile(`[A-Z2-7]{26}|RequestID: simulated-\d+`)
 
 func TestShortcutsKeepTheCourseOfARun(t *testing.T) {
 	long(t)
@@ -89,7 +89,7 @@ func TestShortcutsKeepTheCourseOfARun(t *testing.T) {
 			r.shortcuts, r.trace = i == 0, newTrace(&courses[i], true)
 			require.True(t, r.execute().fired, j.Case)
 		}
-		require.Equal(t, holder.ReplaceAllString(courses[1].String(), ""), holder.ReplaceAllString(courses[0].String(), ""), j.Case)
+		require.Equal(t, arbitrary.ReplaceAllString(courses[1].String(), ""), arbitrary.ReplaceAllString(courses[0].String(), ""), j.Case)
 	}
 }
 
