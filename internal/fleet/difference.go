@@ -32,7 +32,7 @@ type difference struct {
 func (gt *Gate) readDifference(ctx context.Context, w *Workload, c DrainHosts) (err error) {
 	switch d := w.Difference; {
 	case d.Spare < 0:
-		*w = Workload{Cluster: w.Cluster, Hosts: w.Hosts, ByHost: w.ByHost}
+		*w = Workload{Cluster: w.Cluster, Hosts: w.Hosts, ByHost: w.ByHost, Began: w.Began}
 	case !d.Listed:
 		err = gt.listServices(ctx, w.Cluster, d)
 	case len(d.Others) > 0:

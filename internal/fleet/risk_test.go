@@ -222,3 +222,12 @@ func TestFailuresAreToldByWhenAndHowSoonTheyCame(t *testing.T) {
 	}, began, began, 2*time.Minute)
 	assert.Equal(t, failures{before: 2, earlyBefore: 1, lately: true, since: 2, last: unhealthy}, f)
 }
+
+func TestAWorkloadLastsAsLongAsItTookToReadWithinBounds(t *testing.T) {
+	for took, life := range map[time.Duration]time.Duration{time.Second: time.Minute, 3 * time.Minute: 3 * time.Minute, time.Hour: 5 * time.Minute} {
+		began := time.Unix(1e9, 0)
+		w := &Workload{Began: began, Seen: began.Add(took), Complete: true}
+		assert.True(t, w.covers(nil, w.Seen.Add(life-time.Second)), took)
+		assert.False(t, w.covers(nil, w.Seen.Add(life)), took)
+	}
+}

@@ -48,7 +48,8 @@ type Workload struct {
 	// StopTimeout is the longest of any container, and Stopping how long a service's tasks may take, one batch after another.
 	StopTimeout time.Duration `json:"stopTimeout,omitempty"`
 	Stopping    time.Duration `json:"stopping,omitempty"`
-	// Seen is when it last grew, and Whole says that it is complete.
+	// Began is when its reading did, Seen is when it last grew, and Whole says that it is complete.
+	Began    time.Time `json:"began,omitzero"`
 	Seen     time.Time `json:"seen"`
 	Complete bool      `json:"whole,omitempty"`
 }
@@ -64,12 +65,21 @@ type serviceLoad struct {
 
 // covers reports whether the workload is of just these hosts, and recent.
 func (w *Workload) covers(ids []string, now time.Time) bool {
-	life := workloadLife
-	if w != nil && !w.Complete {
-		life *= 5 // The steward goes on with it only once a minute.
-	}
-	return w != nil && now.Sub(w.Seen) < life && len(w.Hosts) == len(ids) &&
+	return w != nil && now.Sub(w.Seen) < w.life() && len(w.Hosts) == len(ids) &&
 		!slices.ContainsFunc(ids, func(id string) bool { _, has := w.Hosts[id]; return !has })
+}
+
+// life is longer for a workload that was slow to read. Another would be no fresher, and where operations take turns at the
+// rate limits, it too would lapse before the turn in which it is weighed.
+func (w *Workload) life() time.Duration {
+	const longest = 5 * workloadLife
+	switch {
+	case !w.Complete:
+		return longest // The steward goes on with it only once a minute.
+	case w.Began.IsZero():
+		return workloadLife
+	}
+	return min(max(w.Seen.Sub(w.Began), workloadLife), longest)
 }
 
 // HasServices reports whether the hosts run any task of a replica service.
@@ -114,7 +124,7 @@ func (gt *Gate) startWorkload(ctx context.Context, ids []string) error {
 	if err != nil {
 		return err
 	}
-	w := &Workload{Cluster: clusterName, Hosts: map[string]string{}, Seen: gt.Now()}
+	w := &Workload{Cluster: clusterName, Hosts: map[string]string{}, Began: gt.Now(), Seen: gt.Now()}
 	for _, id := range ids {
 		if w.Hosts[id] = ""; found[id] != nil && found[id].Load() > 0 {
 			w.Hosts[id] = shortID(found[id].ARN)
