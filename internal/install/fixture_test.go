@@ -140,10 +140,16 @@ func (r registrar) Register(_ context.Context, t archive.Type, role, _ string) e
 func (w *world) uninstall() error { return w.connect().Uninstall(w.t.Context()) }
 
 // record puts something in the ledger that no uninstallation minds.
-func (w *world) record() {
+func (w *world) record() { w.store("a", "b", "{}") }
+
+func (w *world) store(partition, name, data string) {
+	one := &dynamotypes.AttributeValueMemberN{Value: "1"}
 	_, err := cloud.Do[dynamodb.PutItemOutput](w.Gateway, cloud.Admin(), &dynamodb.PutItemInput{
 		TableName: new(ledger.Table),
-		Item:      map[string]dynamotypes.AttributeValue{"pk": &dynamotypes.AttributeValueMemberS{Value: "a"}, "sk": &dynamotypes.AttributeValueMemberS{Value: "b"}},
+		Item: map[string]dynamotypes.AttributeValue{
+			"pk": &dynamotypes.AttributeValueMemberS{Value: partition}, "sk": &dynamotypes.AttributeValueMemberS{Value: name},
+			"rev": one, "format": one, "data": &dynamotypes.AttributeValueMemberS{Value: data},
+		},
 	})
 	require.NoError(w.t, err)
 }

@@ -13,6 +13,7 @@ import (
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/engine/ledger"
+	"cfn-ecs-capacity/internal/engine/resource"
 	"cfn-ecs-capacity/internal/install"
 	"cfn-ecs-capacity/internal/install/archive"
 	"cfn-ecs-capacity/internal/sim/cloud"
@@ -293,6 +294,20 @@ func TestUninstallingKeepsTheLedgerAndOthersTypes(t *testing.T) {
 		require.NoError(t, byArchive(w, "v2", ""))
 		w.runs("v2", "Acme")
 		assert.Len(t, w.Dynamo.Items(ledger.Table), 1)
+	}
+}
+
+func TestUninstallingIsRefusedWhileAnythingNeedsTheInstallation(t *testing.T) {
+	for _, kind := range []string{"AutoScalingGroup", resource.NativeGroup} {
+		w := newWorld(t)
+		require.NoError(t, byArchive(w, "v1", limits, "Acme"))
+		key := resource.Key(kind, "blue")
+		w.store(key.Partition, key.Name, `{"stage": "`+string(resource.Live)+`"}`)
+		before := w.defaults()
+
+		require.ErrorContains(t, w.uninstall(), kind+" blue")
+		assert.Equal(t, before, w.defaults())
+		assert.NotEmpty(t, w.Stacks)
 	}
 }
 

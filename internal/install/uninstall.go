@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/cfn/schema"
 	"cfn-ecs-capacity/internal/engine/ledger"
 	"cfn-ecs-capacity/internal/engine/resource"
 )
@@ -60,13 +59,14 @@ func (a *Account) ownTypes(ctx context.Context, installed *Stack) ([]registered,
 	return slices.DeleteFunc(types, func(t registered) bool { return !t.ours }), err
 }
 
-// checkUnused keeps stacks from being left with resources that nothing can update or delete.
+// checkUnused keeps stacks from being left with resources that nothing can update or delete, and native groups
+// with protected hosts that nothing will drain.
 func (a *Account) checkUnused(ctx context.Context) error {
 	if exists, err := a.HasLedger(ctx); !exists {
 		return err
 	}
 	var left []string
-	for _, name := range schema.Names() {
+	for _, name := range resource.RecordTypes() {
 		items, err := ledger.All[resource.Record](ctx, awsapi.New(a.Env), resource.Partition(name))
 		if err != nil {
 			return fmt.Errorf("read the ledger: %w", err)

@@ -7,14 +7,13 @@ import (
 	"strings"
 
 	"cfn-ecs-capacity/internal/awsapi/fault"
-	"cfn-ecs-capacity/internal/cfn/schema"
 	"cfn-ecs-capacity/internal/engine/ledger"
 	"cfn-ecs-capacity/internal/engine/resource"
 )
 
 func (r *reader) readLedger(ctx context.Context) {
 	r.say("the ledger")
-	partitions := append(mapped(append(schema.Names(), resource.NativeGroup), resource.Partition), "cluster", "steward")
+	partitions := append(mapped(resource.RecordTypes(), resource.Partition), "cluster", "steward")
 	found, names := &Ledger{}, r.names()
 	for _, partition := range distinct(partitions) {
 		items, err := ledger.Browse[json.RawMessage](ctx, r.api, partition)

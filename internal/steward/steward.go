@@ -13,7 +13,6 @@ import (
 
 	"cfn-ecs-capacity/internal/awsapi"
 	"cfn-ecs-capacity/internal/awsapi/cluster"
-	"cfn-ecs-capacity/internal/cfn/schema"
 	"cfn-ecs-capacity/internal/engine/ledger"
 	"cfn-ecs-capacity/internal/engine/monitor"
 	"cfn-ecs-capacity/internal/engine/quota"
@@ -115,7 +114,7 @@ func Resources(ctx context.Context, api *awsapi.Clients) ([]Resource, error) {
 		notes[item.Key] = item
 	}
 	var resources []Resource
-	for _, name := range slices.Concat(schema.Names(), []string{resource.NativeGroup}) {
+	for _, name := range resource.RecordTypes() {
 		records, err := ledger.Browse[resource.Record](ctx, api, resource.Partition(name))
 		if err != nil {
 			return nil, awsapi.Explain(err)

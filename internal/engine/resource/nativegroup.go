@@ -3,14 +3,19 @@ package resource
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"time"
 
+	"cfn-ecs-capacity/internal/cfn/schema"
 	"cfn-ecs-capacity/internal/engine/ledger"
 )
 
 // NativeGroup stands in a type's place in the key of a record that no stack has asked for: that of a group whose busy
 // hosts a deleted provider has left protected. The group's own deletion would hang on them, so the steward drains them then.
 const NativeGroup = "NativeGroup"
+
+// RecordTypes returns all that stands in a type's place in the keys of records.
+func RecordTypes() []string { return slices.Concat(schema.Names(), []string{NativeGroup}) }
 
 // nativeGroupLife ends such a record where no steward runs to end it.
 const nativeGroupLife = 5 * 365 * 24 * time.Hour
