@@ -42,9 +42,12 @@ func (s *Session) pause(ctx context.Context, model map[string]any, pause *step.P
 func (s *Session) needsSaving(reason string) bool {
 	record := s.Record()
 	stored := record.Operation.Progress
+	if s.unsaved || record.Operation.BySteward() || reason != record.Operation.Reason ||
+		s.Step != stored.Step || !s.Deadline.Equal(stored.Deadline) || s.Now().Sub(record.Operation.SeenAt) >= heartbeat {
+		return true
+	}
 	memo, err := json.Marshal(s.memo)
-	return err != nil || s.unsaved || record.Operation.BySteward() || !bytes.Equal(memo, record.Memo) || reason != record.Operation.Reason ||
-		s.Step != stored.Step || !s.Deadline.Equal(stored.Deadline) || s.Now().Sub(record.Operation.SeenAt) >= heartbeat
+	return err != nil || !bytes.Equal(memo, record.Memo)
 }
 
 // again asks for another invocation. saveErr is the outcome of saving the record.

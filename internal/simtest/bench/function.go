@@ -101,7 +101,8 @@ func peakRSS(ctx context.Context, binary string, c Case) (peak int64, err error)
 }
 
 func peakOver(ctx context.Context, binary, endpoint, region string, r request) (peak int64, err error) {
-	f, err := lambda.Start(binary, lambda.Offline(endpoint, region), nil)
+	// Lambda sets neither, and either would change the figure.
+	f, err := lambda.Start(binary, append(lambda.Offline(endpoint, region), "GOGC=100", "GOMEMLIMIT=off"), nil)
 	if err != nil {
 		return 0, err
 	}
