@@ -33,6 +33,9 @@ const (
 // due returns the unschedulable hosts whose tasks are worth reading: first those waiting for their second read, then those
 // read longest ago.
 func (d *Drain) due(ctx context.Context, p *pass) ([]*Host, error) {
+	for _, id := range p.staying {
+		d.State.Hosts[id].Flags &^= unread
+	}
 	var due []*Host
 	for _, host := range p.where((*Host).unschedulable) {
 		nearlyEmpty := host.Load() == 0
@@ -53,11 +56,13 @@ func (d *Drain) due(ctx context.Context, p *pass) ([]*Host, error) {
 			due = append(due, host)
 		}
 	}
-	slices.SortStableFunc(due, func(a, b *Host) int {
-		x, y := d.State.Hosts[a.ID], d.State.Hosts[b.ID]
-		return int(cmp.Or(min(y.Empty, 1)-min(x.Empty, 1), x.LastRead-y.LastRead))
-	})
+	slices.SortStableFunc(due, func(a, b *Host) int { return d.readOrder(a.ID, b.ID) })
 	return d.deferReads(p, due), nil
+}
+
+func (d *Drain) readOrder(a, b string) int {
+	x, y := d.State.Hosts[a], d.State.Hosts[b]
+	return int(cmp.Or(min(y.Empty, 1)-min(x.Empty, 1), x.LastRead-y.LastRead))
 }
 
 // deferReads leaves only a sample of the hosts that still report tasks, while they are many and may soon report none.
@@ -112,11 +117,16 @@ func (d *Drain) findEmpty(ctx context.Context, p *pass) error {
 	if err != nil || d.State.Listing != nil {
 		return err
 	}
-	for i, batch := range batches(due, hostsPerRead) {
+	return d.readHosts(ctx, p, due)
+}
+
+// readHosts reads the tasks of the hosts one by one, as far as the invocation's time goes.
+func (d *Drain) readHosts(ctx context.Context, p *pass, due []*Host) error {
+	all := batches(due, hostsPerRead)
+	for i, batch := range all {
 		// Finding thousands of hosts has taken most of the invocation, which must still get somewhere.
 		if i > len(p.staying)/(2*hugeWave) && d.ShouldYield() {
-			p.unfinished, p.hostsLeft = true, true
-			d.behind = d.behind || d.State.Hosts[batch[0].ID].LastRead == 0 || batch[0].reportsNoTasks()
+			d.leaveUnread(p, slices.Concat(all[i:]...))
 			break
 		}
 		started := d.Now()
@@ -138,6 +148,20 @@ func (d *Drain) findEmpty(ctx context.Context, p *pass) error {
 		}
 	}
 	return nil
+}
+
+// leaveUnread leaves hosts to the next full pass or, in a large drain, to readOn.
+func (d *Drain) leaveUnread(p *pass, hosts []*Host) {
+	p.unfinished = true
+	d.behind = d.behind || d.State.Hosts[hosts[0].ID].LastRead == 0 || hosts[0].reportsNoTasks()
+	// An emptied host that still reports tasks can go only straight after a read, which takes a full pass.
+	if len(d.State.Hosts) <= 2*manyHosts || slices.ContainsFunc(hosts, func(h *Host) bool { return d.State.Hosts[h.ID].emptied() }) {
+		p.hostsLeft = true
+		return
+	}
+	for _, host := range hosts {
+		d.State.Hosts[host.ID].Flags |= unread
+	}
 }
 
 // noteLeavers adds the services of the tasks that have left the host, or are to, to those that the drain displaces.

@@ -3,7 +3,10 @@ package fleet
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"cfn-ecs-capacity/internal/engine/step"
 )
@@ -29,6 +32,9 @@ func (d *Drain) glance(ctx context.Context, full *pass) (step.Result, error) {
 	}
 	if d.unsettledFor(s.time(s.Located)) > 0 {
 		return step.Done, nil // No read has yet been sure to show them so.
+	}
+	if read, err := d.readOn(ctx, p); err != nil || read {
+		return step.More("%s", left), err
 	}
 	var open []string
 	for _, id := range p.staying {
@@ -57,6 +63,29 @@ func (d *Drain) glance(ctx context.Context, full *pass) (step.Result, error) {
 		result = result.Within(watchEvery)
 	}
 	return result, nil
+}
+
+// readOn reads some of the hosts that a pass has left unread, and reports whether there were any. It finds only those: finding
+// them all again would leave little of an invocation for their tasks.
+func (d *Drain) readOn(ctx context.Context, p *pass) (read bool, err error) {
+	ids := slices.DeleteFunc(slices.Clone(p.staying), func(id string) bool { return d.State.Hosts[id].Flags&unread == 0 })
+	if len(ids) == 0 || d.State.Stopping != nil {
+		return false, nil
+	}
+	slices.SortStableFunc(ids, d.readOrder)
+	some := &pass{group: p.group, staying: ids[:min(len(ids), manyHosts)], tasks: map[string][]types.Task{}, located: d.Now()}
+	if some.hosts, err = d.lookup(ctx, some.staying); err != nil {
+		return true, err
+	}
+	d.forgetOpen(some)
+	due, err := d.due(ctx, some)
+	if err == nil {
+		err = d.readHosts(ctx, some, due)
+	}
+	if err == nil {
+		err = d.watch(ctx, p)
+	}
+	return true, err
 }
 
 // mostlyEmpty reports whether nearly all of a sample of the hosts report no tasks.

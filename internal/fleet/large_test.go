@@ -89,17 +89,32 @@ func (s *site) stopsJobsByFamily() {
 	assert.Less(t, s.hostReads, 2*100, "reading each host once would take that many")
 }
 
+// losePages makes ECS take no page token for the cluster's tasks, so that the hosts are read one by one.
+func losePages(input, output any) {
+	in, ok := input.(*ecs.ListTasksInput)
+	if out, listed := output.(*ecs.ListTasksOutput); ok && listed && in.ContainerInstance == nil {
+		*out = ecs.ListTasksOutput{NextToken: new("lapsed")}
+	}
+}
+
+func TestManyHostsAreReadOneByOneWithoutFindingThemAllEachTime(t *testing.T) {
+	s, described := newSite(t, 320), 0
+	s.distort = func(input, output any) {
+		losePages(input, output)
+		freeEarly(input, output)
+		if in, ok := input.(*ecs.DescribeContainerInstancesInput); ok && len(in.ContainerInstances) == 100 {
+			described += 100
+		}
+	}
+	s.drain() // The task that is slow to stop must hold its host.
+	assert.LessOrEqual(t, described/300, 7, "full passes")
+}
+
 func TestTheDefaultTimeoutDoesNotRunOutWhileALargeDrainReads(t *testing.T) {
 	s := newSite(t, 200)
 	do[ecs.UpdateServiceOutput](s, &ecs.UpdateServiceInput{Cluster: new("shop"), Service: new("slow"), DesiredCount: new(int32(0))})
 	s.Loop.Wait(nil, 15*time.Minute)
-	// ECS takes no page token, so the hosts are read one by one just before the deadline.
-	s.distort = func(input, output any) {
-		if in, ok := input.(*ecs.ListTasksInput); ok && in.ContainerInstance == nil {
-			*output.(*ecs.ListTasksOutput) = ecs.ListTasksOutput{NextToken: new("lapsed")}
-		}
-	}
-	s.stall = step.DefaultTimeout - time.Minute
+	s.distort, s.stall = losePages, step.DefaultTimeout-time.Minute
 	s.drain()
 	assert.Greater(t, s.hostReads, 4*150)
 }

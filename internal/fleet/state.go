@@ -54,6 +54,8 @@ const (
 	searched
 	// emptied: two reads have found it empty.
 	emptied
+	// unread: its tasks were due to be read when an invocation ran out of time.
+	unread
 )
 
 type search struct {

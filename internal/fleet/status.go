@@ -12,12 +12,17 @@ import (
 	"cfn-ecs-capacity/internal/awsapi/group"
 )
 
-// setDraining sets the hosts to DRAINING. The emptiest go first: they have the room that tasks from the others would take.
-func (d *Drain) setDraining(ctx context.Context, p *pass) error {
+// forgetOpen drops what reads have shown of the hosts that may be given tasks.
+func (d *Drain) forgetOpen(p *pass) {
 	for _, host := range p.where(func(h *Host) bool { return !h.unschedulable() }) {
 		e := d.State.Hosts[host.ID]
 		e.Empty, e.Since, e.Expected = 0, 0, 0
 	}
+}
+
+// setDraining sets the hosts to DRAINING. The emptiest go first: they have the room that tasks from the others would take.
+func (d *Drain) setDraining(ctx context.Context, p *pass) error {
+	d.forgetOpen(p)
 	active := p.where(func(h *Host) bool { return h.status() == "ACTIVE" })
 	if len(active) == 0 {
 		return nil

@@ -42,8 +42,8 @@ func FullPlan() Plan {
 	}
 	p := Plan{
 		Peers: Size{Hosts: 100, Services: fewServices}, Snapshot: Size{Hosts: 1000, Services: fewServices}, Stewarded: stewarded, AttachSeeds: seeds,
-		// The real function keeps to the quota on the wall clock. More tasks would take it past ten minutes.
-		Memory: Size{Hosts: 4000, Services: fewServices, Daemons: daemons, Standalone: standalone / 10},
+		// The real function keeps to the quota on the wall clock. More tasks would take it past a few minutes.
+		Memory: Size{Hosts: 4000, Services: fewServices, TasksPerHost: 2, Daemons: daemons, Standalone: standalone / 10},
 	}
 	for _, hosts := range []int{10, 100, 1000} {
 		p.add(Size{Hosts: hosts, Services: fewServices}, create, roll, replace, remove)
