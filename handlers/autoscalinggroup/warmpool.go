@@ -13,6 +13,9 @@ import (
 // emptyWarmPool empties a pool that has outdated instances, which a new launch template leaves as they are
 // (hashicorp/terraform#29499). It fills again, from the template, when the update ends.
 func (h *handler) emptyWarmPool(ctx context.Context, g *group.Live) (step.Result, error) {
+	// The roll needs the task definitions that the check of fit has read.
+	shapes := h.Memo.Drain.Shapes
+	defer func() { h.Memo.Drain.Shapes = shapes }()
 	if !*h.Model.rolling().Enabled || !g.HasWarmPool() {
 		return h.reactivate(ctx)
 	}

@@ -24,7 +24,7 @@ const (
 	sleepBudget = 5 * time.Second
 	// claimLimit bounds the ledger calls of one claim, and claimAttempts its conflicts.
 	claimLimit    = 2 * time.Second
-	claimAttempts = 6
+	claimAttempts = 4
 	// recordLife outlasts every entry and ticket.
 	recordLife = 3 * time.Minute
 )
@@ -249,7 +249,8 @@ func (p *Pacer) change(ctx context.Context, edit func(*record, moment)) (err err
 	return err
 }
 
-const longestJitter = 500 * time.Millisecond
+// longestJitter spreads twenty operations that began together so that most of their second attempts land.
+const longestJitter = time.Second
 
 func (p *Pacer) jitter(attempt int) time.Duration {
 	sum := crc32.ChecksumIEEE(append([]byte{byte(attempt), byte(p.now())}, p.holder...))

@@ -119,7 +119,8 @@ func TestATransientErrorIsAWaitThatGetsALastChance(t *testing.T) {
 
 func TestAStepThatTheQuotaHasRefusedComesBackAtOnce(t *testing.T) {
 	d, plan := newDriver(t), Plan{{Name: "moving", Do: always(Done, quota.ErrExhausted)}}
-	d.invoke(plan)
+	_, failure := d.invoke(plan)
+	require.Nil(t, failure)
 	d.loop.Wait(nil, 30*time.Minute)
 	pause, _ := d.invoke(plan)
 	assert.Equal(t, time.Second, pause.Delay)
@@ -127,7 +128,8 @@ func TestAStepThatTheQuotaHasRefusedComesBackAtOnce(t *testing.T) {
 
 func TestAPostponedDeadlineStaysPostponedUntilTheNextWait(t *testing.T) {
 	d := newDriver(t)
-	d.invoke(Plan{{Name: "moving", Do: always(Wait("busy"), nil), Timeout: time.Hour}})
+	_, failure := d.invoke(Plan{{Name: "moving", Do: always(Wait("busy"), nil), Timeout: time.Hour}})
+	require.Nil(t, failure)
 	d.run.Postpone(time.Minute)
 	assert.Equal(t, 61*time.Minute, d.run.Deadline.Sub(d.run.Since))
 	d.run.Allow(2 * time.Hour)
