@@ -25,6 +25,8 @@ const (
 	// claimLimit bounds the ledger calls of one claim, and claimAttempts its conflicts.
 	claimLimit    = 2 * time.Second
 	claimAttempts = 4
+	// headStart outlasts any wait in the queue.
+	headStart = 48 * time.Hour
 	// recordLife outlasts every entry and ticket.
 	recordLife = 3 * time.Minute
 )
@@ -101,7 +103,18 @@ func (p *Pacer) Resume() {
 }
 
 // Begin gets the calls that the invocation is likely to need. If it is not their turn, it returns how long to wait.
-func (p *Pacer) Begin(ctx context.Context) time.Duration {
+func (p *Pacer) Begin(ctx context.Context) time.Duration { return p.begin(ctx, 0) }
+
+// BeginFirst is Begin for putting things back. That waits only when it has run out of calls, and then ahead of all other work:
+// taking each call as it comes free, it might never have enough at once.
+func (p *Pacer) BeginFirst(ctx context.Context) time.Duration {
+	if !p.Unfinished {
+		return 0
+	}
+	return p.begin(ctx, headStart)
+}
+
+func (p *Pacer) begin(ctx context.Context, early time.Duration) time.Duration {
 	covered := p.now().add(time.Second) < p.Until
 	for b, need := range p.Need {
 		covered = covered && p.Left[b] >= need
@@ -112,7 +125,7 @@ func (p *Pacer) Begin(ctx context.Context) time.Duration {
 	if p.Since == 0 {
 		p.Since = p.now()
 	}
-	c := claim{need: p.Need, since: p.Since}
+	c := claim{need: p.Need, since: p.Since.add(-early)}
 	for b := range awsapi.Buckets {
 		c.want[b] = min(pollsAhead*p.Need[b], b.Burst()/4)
 	}

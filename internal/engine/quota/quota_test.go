@@ -55,6 +55,8 @@ type job struct {
 	stretches, reads int
 	// poll, when set, ends the invocation after each stretch.
 	poll time.Duration
+	// undo says that it puts things back.
+	undo bool
 	took time.Duration
 }
 
@@ -65,7 +67,11 @@ func (a *account) work(name string, j *job) {
 		var allowance quota.Allowance
 		assert.NoError(a, json.Unmarshal(stored, &allowance))
 		pacer, began := quota.New(a.clients(), name, &allowance), a.Loop.Now()
-		wait := pacer.Begin(context.Background())
+		begin := pacer.Begin
+		if j.undo {
+			begin = pacer.BeginFirst
+		}
+		wait := begin(context.Background())
 		if api.Pacer = pacer; wait == 0 {
 			for left > 0 && read(api, j.reads) == nil {
 				if left--; j.poll > 0 || pacer.Exhausted() || a.Loop.Now().Sub(began) >= 10*time.Second {
@@ -154,6 +160,16 @@ func TestWorkWithNoPlaceToStopGetsThroughACrowd(t *testing.T) {
 	a.run(append(copies(10, job{stretches: 100, reads: 4}), long)...)
 	assert.LessOrEqual(t, a.busiestMinute(), half)
 	assert.Less(t, long.took, 5*time.Minute)
+}
+
+func TestPuttingThingsBackGetsThroughFirstWithNoPlaceToStop(t *testing.T) {
+	// Finding 5,000 hosts takes that many reads.
+	a, undos := newAccount(t), copies(3, job{stretches: 3, reads: 125, undo: true})
+	a.run(append(copies(5, job{stretches: 50, reads: 4}), undos...)...)
+	assert.LessOrEqual(t, a.busiestMinute(), half)
+	for _, j := range undos {
+		assert.Less(t, j.took, 4*time.Minute)
+	}
 }
 
 func TestPollsSeldomTouchTheLedger(t *testing.T) {

@@ -72,14 +72,18 @@ func (s *Session) proceed(ctx context.Context, req Request) (Response, error) {
 	return s.finish(ctx, model)
 }
 
-// awaitTurn returns a pause while other operations have the account's rate limits. Putting things back does not queue, nor does an
-// operation whose time is up.
+// awaitTurn returns a pause while other operations have the account's rate limits. Putting things back goes first. The steward
+// does not queue, nor does an operation whose time is up.
 func (s *Session) awaitTurn(ctx context.Context, pacer *quota.Pacer) *step.Pause {
 	operation := s.Record().Operation
-	if s.Failure != nil || operation.BySteward() || s.Step != "" && s.Expired() {
+	if operation.BySteward() || s.Step != "" && s.Expired() {
 		return nil
 	}
-	wait := pacer.Begin(ctx)
+	begin := pacer.Begin
+	if s.Failure != nil {
+		begin = pacer.BeginFirst
+	}
+	wait := begin(ctx)
 	if wait == 0 || s.Step == "" {
 		return nil
 	}
