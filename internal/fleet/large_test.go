@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	astypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 	"github.com/stretchr/testify/assert"
@@ -66,15 +67,19 @@ func TestTheStandaloneTasksOfManyHostsAreFoundByFamilyAndStoppedInShortInvocatio
 	}
 }
 
-func (s *site) stopsJobsByFamily() {
-	t := s.t
+func (s *site) runJobs(n int) {
 	do[ecs.RegisterTaskDefinitionOutput](s, &ecs.RegisterTaskDefinitionInput{
 		Family: new("job"), Cpu: new("64"), Memory: new("64"), ContainerDefinitions: []types.ContainerDefinition{{Name: new("job"), Image: new("job")}},
 	})
-	for range 80 {
+	for range n / 10 {
 		do[ecs.RunTaskOutput](s, &ecs.RunTaskInput{Cluster: new("shop"), TaskDefinition: new("job"), Count: new(int32(10)), LaunchType: types.LaunchTypeEc2})
 	}
 	s.Loop.Wait(nil, time.Minute)
+}
+
+func (s *site) stopsJobsByFamily() {
+	t := s.t
+	s.runJobs(800)
 	jobsOn := func(name string) int {
 		return len(slices.DeleteFunc(s.Compute.Tasks("shop", ""), func(task compute.Task) bool { return task.Service != "" || task.Group != name }))
 	}
@@ -87,6 +92,42 @@ func (s *site) stopsJobsByFamily() {
 	assert.Equal(t, staying, jobsOn("new"))
 	assert.Less(t, s.longest, 15*time.Second)
 	assert.Less(t, s.hostReads, 2*100, "reading each host once would take that many")
+}
+
+func TestASearchByFamilySparesAHostThatHasBeenTakenOutOfTheDrain(t *testing.T) {
+	s := newSite(t, 20)
+	s.runJobs(200)
+	var state fleet.State
+	var ids, arns []string
+	for _, host := range s.Compute.Hosts("old") {
+		ids, arns = append(ids, host.InstanceID), append(arns, host.ARN)
+	}
+	set := func(status types.ContainerInstanceStatus, arns []string) {
+		for batch := range slices.Chunk(arns, 10) {
+			do[ecs.UpdateContainerInstancesStateOutput](s, &ecs.UpdateContainerInstancesStateInput{Cluster: new("shop"), ContainerInstances: batch, Status: status})
+		}
+	}
+	jobsOn := func(ids ...string) int {
+		return len(slices.DeleteFunc(s.Compute.Tasks("shop", ""), func(task compute.Task) bool {
+			return task.Service != "" || !slices.Contains(ids, task.InstanceID)
+		}))
+	}
+	set(types.ContainerInstanceStatusDraining, arns)
+	state.Add(s.Loop.Now(), ids)
+	state.SearchFamily("shop", "job", arns)
+	set(types.ContainerInstanceStatusActive, arns[:1])
+	s.Loop.Wait(nil, time.Minute)
+	spared := jobsOn(ids[0])
+	require.Positive(t, spared)
+
+	s.repeat(&state, func(d *fleet.Drain, ctx context.Context, g *group.Live) (step.Result, error) {
+		d.Settings = &fleet.Settings{StandaloneTasks: "STOP"}
+		g.Instances = slices.DeleteFunc(g.Instances, func(i astypes.Instance) bool { return *i.InstanceId == ids[0] }) // As if detached.
+		return d.Advance(ctx, g)
+	}, func() bool { return state.Stopping == nil })
+	s.Loop.Wait(nil, time.Minute)
+	assert.Equal(t, spared, jobsOn(ids[0]))
+	assert.Zero(t, jobsOn(ids[1:]...))
 }
 
 // losePages makes ECS take no page token for the cluster's tasks, so that the hosts are read one by one.

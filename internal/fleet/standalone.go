@@ -10,11 +10,12 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/awsapi/containerinstance"
 	"cfn-ecs-capacity/internal/awsapi/ecstask"
 	"cfn-ecs-capacity/internal/awsapi/fault"
 )
 
-// familySearch finds the standalone tasks of many hosts by the families that a few of them have shown. That takes two calls
+// familySearch finds the standalone tasks of many hosts by the families that a few of them have shown. That takes three calls
 // for a hundred tasks, and not two for each host. A task that it misses is found when its own host is read.
 type familySearch struct {
 	Cluster string `json:"cluster"`
@@ -93,6 +94,9 @@ func (d *Drain) stopFamilyPage(ctx context.Context, p *pass, s *familySearch) er
 		_, covered := slices.BinarySearch(s.Hosts, shortID(aws.ToString(task.ContainerInstanceArn)))
 		return !covered
 	})
+	if tasks, err = d.stillLeaving(ctx, p, s.Cluster, tasks); err != nil {
+		return err
+	}
 	if len(tasks) >= hostsPerRead {
 		d.State.Stopped = d.State.moment(d.Now())
 	}
@@ -103,6 +107,21 @@ func (d *Drain) stopFamilyPage(ctx context.Context, p *pass, s *familySearch) er
 		s.Families, s.Page = s.Families[1:], nil
 	}
 	return nil
+}
+
+// stillLeaving returns the tasks whose hosts are unschedulable and in the drain. A search takes minutes, in which someone may
+// take a host back.
+func (d *Drain) stillLeaving(ctx context.Context, p *pass, clusterName string, tasks []types.Task) ([]types.Task, error) {
+	var arns []string
+	for _, task := range tasks {
+		arns = append(arns, aws.ToString(task.ContainerInstanceArn))
+	}
+	registered, err := containerinstance.Describe(ctx, d.API, clusterName, slices.Compact(slices.Sorted(slices.Values(arns))))
+	leaving := map[string]bool{}
+	for id, host := range hostsOf(clusterName, registered) {
+		leaving[host.ARN] = host.unschedulable() && slices.Contains(p.staying, id)
+	}
+	return slices.DeleteFunc(tasks, func(task types.Task) bool { return !leaving[aws.ToString(task.ContainerInstanceArn)] }), err
 }
 
 // stopTasks reports whether the invocation had the time for all of them.
