@@ -24,6 +24,8 @@ const (
 	stillFailing = 3 * time.Minute
 	// earlyMargin is added to Drain.StableSeconds to tell a task that failed soon after its start.
 	earlyMargin = time.Minute
+	// mostFailures keeps the threshold of failed tasks within what one read of a service's tasks shows.
+	mostFailures = 100
 )
 
 const crashAdvice = "The drained hosts are ACTIVE again. Correct the image, the user data or whatever else makes the tasks fail on the other hosts"
@@ -86,7 +88,7 @@ func (d *Drain) checkFailures(ctx context.Context, p *pass, w *displaced, s *ser
 	if w.Crashing || d.Rollback || !restarted && !always && (!short || d.State.age(w.Checked, d.Now()) < slowWatchEvery) {
 		return nil
 	}
-	began, since, tooMany := d.State.time(0), d.State.time(0), max(3, w.Moved/2)
+	began, since, tooMany := d.State.time(0), d.State.time(0), min(max(3, w.Moved/2), mostFailures)
 	if !d.Began.IsZero() {
 		began = d.Began
 	}

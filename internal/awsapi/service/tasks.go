@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
@@ -11,21 +12,21 @@ import (
 	"cfn-ecs-capacity/internal/awsapi/fault"
 )
 
-// SomeTasks returns up to three pages of the service's tasks with the desired status.
+// SomeTasks returns up to 300 of the service's tasks with the desired status. ECS promises no order, and one deployment of a
+// large service stops more than that, so they are taken from both ends of the list: the latest may be at either.
 func (s *Service) SomeTasks(ctx context.Context, api *awsapi.Clients, desired types.DesiredStatus) ([]types.Task, error) {
-	const mostPages = 3
-	var tasks []types.Task
+	const mostPages, fromEachEnd = 120, 150
+	var arns []string
 	pages := ecs.NewListTasksPaginator(api.ECS(), &ecs.ListTasksInput{Cluster: &s.Cluster, ServiceName: &s.Name, DesiredStatus: desired})
 	for read := 0; read < mostPages && pages.HasMorePages(); read++ {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
 			return nil, awsapi.Tolerate(err, fault.NotFound)
 		}
-		found, err := ecstask.Describe(ctx, api, s.Cluster, page.TaskArns)
-		if err != nil {
-			return nil, err
-		}
-		tasks = append(tasks, found...)
+		arns = append(arns, page.TaskArns...)
 	}
-	return tasks, nil
+	if len(arns) > 2*fromEachEnd {
+		arns = slices.Delete(arns, fromEachEnd, len(arns)-fromEachEnd)
+	}
+	return ecstask.Describe(ctx, api, s.Cluster, arns)
 }

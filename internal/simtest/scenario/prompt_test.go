@@ -51,3 +51,15 @@ func TestATaskThatFailsAtTheEndOfStableSecondsStillFindsItsOldHost(t *testing.T)
 	}
 	all.play(t, Scenario{Allow: harming(verdict.Short)})
 }
+
+func TestCrashesShowAmongHundredsOfStoppedTasks(t *testing.T) {
+	play(t, harming(verdict.Short), func(t T, w *World) {
+		base := sized(4, eager("Web", 400).Set("WebTask", "Cpu: 8, Memory: 8")).Set("Hosts", "RollingUpdate: {CanaryHosts: 0}")
+		w.crashOn("ami-2")
+		w.Create("shop", base)
+		w.Begin()
+		result := w.TryUpdate("shop", base.withImage("ami-2"))
+		w.Fails(result, stack.UpdateRollbackComplete, "soon after their start")
+		assert.Less(t, result.Took, 10*time.Minute)
+	})
+}
