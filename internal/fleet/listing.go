@@ -214,7 +214,10 @@ func (d *Drain) concludeListing(p *pass) {
 		default:
 			d.foundEmpty(p, host.ID, s.Started)
 		}
-		e.LastRead = d.State.moment(d.Now())
+		// It may have been given its tasks after it was last read as ACTIVE, and is their way back all the same.
+		if e.LastRead = d.State.moment(d.Now()); s.Stopped[key] > 0 {
+			e.TasksAtStart = max(e.TasksAtStart, 1)
+		}
 	}
 	d.State.Listing, d.State.ListingPages = nil, s.Pages
 }

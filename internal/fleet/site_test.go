@@ -19,6 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"cfn-ecs-capacity/internal/awsapi"
+	"cfn-ecs-capacity/internal/awsapi/fault"
 	"cfn-ecs-capacity/internal/awsapi/group"
 	"cfn-ecs-capacity/internal/engine/quota"
 	"cfn-ecs-capacity/internal/engine/step"
@@ -116,8 +117,19 @@ func gateOf(run *step.Run, state *fleet.State) *fleet.Gate {
 	return &fleet.Gate{Run: run, Lease: lease, Cluster: "shop", State: state, Hold: &fleet.Hold{}}
 }
 
-// drain empties the group old, with its memory stored as JSON between invocations, and checks that no task was killed.
+// drain empties the group old, and checks that no task was killed.
 func (s *site) drain() {
+	require.Nil(s.t, s.tryDrain())
+	if s.unprotectOnly {
+		return
+	}
+	s.Loop.Wait(nil, 5*time.Minute)
+	assert.Empty(s.t, s.Compute.Hosts("old"))
+	assert.Empty(s.t, s.Compute.Stats().Kills)
+}
+
+// tryDrain runs the drain to its end, with its memory stored as JSON between invocations.
+func (s *site) tryDrain() *fault.Error {
 	var memory struct {
 		Progress step.State
 		Drain    fleet.State
@@ -144,10 +156,9 @@ func (s *site) drain() {
 			gate.Settings = s.settings
 			return (&fleet.Drain{Gate: gate, UnprotectOnly: s.unprotectOnly}).Advance(ctx, g)
 		}}})
-		require.Nil(s.t, failure)
 		s.longest = max(s.longest, s.Loop.Now().Sub(started))
 		if pause == nil {
-			break
+			return failure
 		}
 		pacer.Pause()
 		memory.Progress = run.State
@@ -158,12 +169,6 @@ func (s *site) drain() {
 		s.Loop.Wait(nil, pause.Delay+s.stall)
 		s.stall = 0
 	}
-	if s.unprotectOnly {
-		return
-	}
-	s.Loop.Wait(nil, 5*time.Minute)
-	assert.Empty(s.t, s.Compute.Hosts("old"))
-	assert.Empty(s.t, s.Compute.Stats().Kills)
 }
 
 // freeEarly shows every host with all its resources, as if ECS gave them back when a task is told to stop.

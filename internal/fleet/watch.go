@@ -35,7 +35,7 @@ const (
 // displaced is a service that had tasks on the hosts of a drain.
 type displaced struct {
 	// Want is the count that it must be back at, and Moved how many tasks it had on the hosts. Late says that it was found
-	// only by its stopped tasks, and Want is yet to be worked out.
+	// only by its stopped tasks, and Want is yet to be read.
 	Want  int  `json:"w,omitempty"`
 	Moved int  `json:"m,omitempty"`
 	Late  bool `json:"l,omitempty"`
@@ -127,10 +127,10 @@ func (d *Drain) watch(ctx context.Context, p *pass) error {
 	return nil
 }
 
-// window is how long a service must have done without a host. In a rollback it may still have tasks on hosts that make them
-// fail, so finding room must do.
+// window is how long a service must have done without a host, by reads of which the last may be stale. In a rollback it may
+// still have tasks on hosts that make them fail, so finding room must do.
 func (d *Drain) window(w *displaced) moment {
-	window := max(d.Settings.Stable(), awsapi.Settle)
+	window := d.Settings.Stable() + awsapi.Settle
 	switch {
 	case (w.Erratic || d.Rollback) && w.Whole == 0:
 		window = max(window, 2*noRoomAfter)
@@ -226,7 +226,13 @@ func (d *Drain) readBatch(ctx context.Context, p *pass, clusterName string, name
 	if err != nil {
 		return err
 	}
-	for _, name := range names {
+	started := d.Now()
+	for i, name := range names {
+		// The search for a large service's failures takes seconds.
+		if i > 0 && d.OutOfTime() && d.Now().Sub(started) >= time.Second {
+			p.unfinished = true
+			return nil
+		}
 		key := d.serviceKey(clusterName, name)
 		w, at := d.State.Services[key], slices.IndexFunc(found, func(s *service.Service) bool { return s.Name == name })
 		if at < 0 || !needsHosts(found[at]) {
@@ -246,7 +252,7 @@ func (d *Drain) readBatch(ctx context.Context, p *pass, clusterName string, name
 func (d *Drain) assess(ctx context.Context, p *pass, w *displaced, s *service.Service) error {
 	now, running := d.State.moment(d.Now()), int(s.RunningCount)
 	if w.Late {
-		w.Late, w.Want = false, running+w.Moved
+		w.Late, w.Want = false, int(s.DesiredCount) // What it ran before is not known, and many of its tasks may be on their way.
 	}
 	want := min(w.Want, int(s.DesiredCount))
 	if err := d.checkFailures(ctx, p, w, s, running < want); err != nil {
