@@ -18,7 +18,7 @@ const (
 	ServiceReads
 	ClusterReads
 	ProviderReads
-	ProtectionReads
+	TaskProtection
 	// OtherReads stands for several of ECS's buckets of one size, such as that of task definitions.
 	OtherReads
 	TaskWrites
@@ -36,7 +36,7 @@ type Calls [Buckets]int
 // The limits are those of the ECS Developer Guide, "Request throttling for the Amazon ECS API", and of the EC2 Developer
 // Guide, "Request throttling for the Amazon EC2 API". Auto Scaling publishes none, so its is assumed.
 var limits = [Buckets]struct{ burst, refill int }{
-	TaskReads: {100, 20}, ServiceReads: {100, 20}, ClusterReads: {50, 20}, ProviderReads: {50, 20}, ProtectionReads: {200, 80}, OtherReads: {50, 20},
+	TaskReads: {100, 20}, ServiceReads: {100, 20}, ClusterReads: {50, 20}, ProviderReads: {50, 20}, TaskProtection: {200, 80}, OtherReads: {50, 20},
 	TaskWrites: {100, 40}, ServiceWrites: {50, 5}, ClusterWrites: {20, 1}, ProviderWrites: {10, 1}, GroupReads: {50, 10}, EC2Reads: {100, 20},
 }
 
@@ -49,7 +49,7 @@ func (b Bucket) Refill() int { return limits[b].refill }
 var ecsBuckets = map[string]Bucket{
 	"DescribeTasks": TaskReads, "ListTasks": TaskReads, "DescribeContainerInstances": TaskReads, "ListContainerInstances": TaskReads,
 	"DescribeServices": ServiceReads, "ListServices": ServiceReads, "DescribeClusters": ClusterReads, "ListClusters": ClusterReads,
-	"DescribeCapacityProviders": ProviderReads, "GetTaskProtection": ProtectionReads,
+	"DescribeCapacityProviders": ProviderReads, "GetTaskProtection": TaskProtection, "UpdateTaskProtection": TaskProtection,
 	"UpdateContainerInstancesState": TaskWrites, "DeregisterContainerInstance": TaskWrites, "StopTask": TaskWrites,
 	"UpdateService": ServiceWrites, "PutClusterCapacityProviders": ClusterWrites,
 	"CreateCapacityProvider": ProviderWrites, "UpdateCapacityProvider": ProviderWrites, "DeleteCapacityProvider": ProviderWrites,

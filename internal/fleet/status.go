@@ -52,8 +52,8 @@ func (d *Drain) setStatus(ctx context.Context, g *group.Live, hosts []*Host, sta
 }
 
 // ECS allows 40 writes to hosts and tasks a second (ECS Developer Guide, "Request throttling for the Amazon ECS API"). The
-// hosts of a full cluster take a fifth of a minute's. There may be many more tasks to stop, so those keep to half the rate.
-const hostWritesPerSecond, taskWritesPerSecond = 40, 20
+// hosts of a full cluster take a fifth of a minute's. There may be many more tasks to stop, so those keep to the pacer's.
+const hostWritesPerSecond, taskWritesPerSecond = 40, 30
 
 // writeToECS makes a run of writes. It gets a few seconds even late in an invocation: a host that stays open may be
 // given tasks, which then move twice.

@@ -68,7 +68,8 @@ func (r *Run) Advance(ctx context.Context, plan Plan) (*Pause, *fault.Error) {
 		if s.Name != r.Step {
 			r.enter(s)
 		}
-		if i > 0 && r.ShouldYield() {
+		// A step may have to read a whole cluster before it can first yield.
+		if i > 0 && (r.ShouldYield() || r.Now().Sub(r.started) >= timeBudget/2) {
 			return r.pause(ctx, More("starting")), nil
 		}
 		if pause, failure := r.attempt(ctx, s); pause != nil || failure != nil {

@@ -123,19 +123,26 @@ func (t Trial) Unprotect(ctx context.Context) (step.Result, error) {
 	return result, err
 }
 
-// setProtection passes over the reply's failures, which are tasks that have stopped.
+// setProtection passes over the reply's failures, which are tasks that have stopped. It gets a few seconds however long the
+// tasks took to list: the next invocation has to list them again.
 func (t Trial) setProtection(ctx context.Context, arns []string, on bool) (step.Result, error) {
-	for i, batch := range slices.Collect(slices.Chunk(arns, protectPerCall)) {
-		if i > 0 && t.OutOfTime() {
-			return step.More("changing the protection of %d tasks of the service %s", len(arns)-i*protectPerCall, t.State.Service), nil
-		}
-		in := &ecs.UpdateTaskProtectionInput{Cluster: &t.Cluster, Tasks: batch, ProtectionEnabled: on}
-		if on {
-			in.ExpiresInMinutes = aws.Int32(int32(max(math.Ceil(t.State.expiry().Sub(t.Now()).Minutes()), 1)))
-		}
-		if _, err := t.API.ECS().UpdateTaskProtection(ctx, in); err != nil {
-			return step.Done, err
-		}
+	const perSecond, least = 40, 3 * time.Second
+	var minutes *int32
+	if on {
+		minutes = aws.Int32(int32(max(math.Ceil(t.State.expiry().Sub(t.Now()).Minutes()), 1)))
 	}
-	return step.Done, nil
+	started, batches := t.Now(), slices.Collect(slices.Chunk(arns, protectPerCall))
+	made, err := t.API.WriteMany(ctx, awsapi.Many{
+		Count: len(batches), PerSecond: perSecond, Enough: func() bool { return t.OutOfTime() && t.Now().Sub(started) >= least },
+		Write: func(ctx context.Context, api *awsapi.Clients, i int) error {
+			_, err := api.ECS().UpdateTaskProtection(ctx, &ecs.UpdateTaskProtectionInput{
+				Cluster: &t.Cluster, Tasks: batches[i], ProtectionEnabled: on, ExpiresInMinutes: minutes,
+			})
+			return err
+		},
+	})
+	if err != nil || made == len(batches) {
+		return step.Done, err
+	}
+	return step.More("changing the protection of %d tasks of the service %s", len(arns)-made*protectPerCall, t.State.Service), nil
 }

@@ -31,6 +31,8 @@ type Phase struct {
 	Message string  `json:"message"`
 	From    float64 `json:"from_s"`
 	Calls   int     `json:"calls"`
+	// Longest is the time of its longest invocation.
+	Longest float64 `json:"max_invocation_s"`
 }
 
 func (m Measurement) overhead() float64     { return m.Took / m.Floor }
@@ -48,7 +50,8 @@ func (m *Measurement) record(w *world, result stack.Result) {
 		if last := len(m.Phases) - 1; last < 0 || gist(m.Phases[last].Message) != gist(message) {
 			m.Phases = append(m.Phases, Phase{Message: message, From: inv.Start.Sub(result.Start).Seconds()})
 		}
-		m.Phases[len(m.Phases)-1].Calls += inv.Calls
+		phase := &m.Phases[len(m.Phases)-1]
+		phase.Calls, phase.Longest = phase.Calls+inv.Calls, max(phase.Longest, inv.Took.Seconds())
 	}
 }
 
@@ -74,7 +77,7 @@ func (m Measurement) String() string {
 func (m Measurement) Profile() string {
 	var text strings.Builder
 	for _, phase := range m.Phases {
-		fmt.Fprintf(&text, "  from %5.0f s %6d calls  %s\n", phase.From, phase.Calls, phase.Message)
+		fmt.Fprintf(&text, "  from %5.0f s %6d calls  %2.0f s at a time  %s\n", phase.From, phase.Calls, phase.Longest, phase.Message)
 	}
 	return text.String() + m.Usage.Profile()
 }
