@@ -26,6 +26,8 @@ type canaryCursor struct {
 	Until time.Time `json:"until,omitzero"`
 	// Over says that it has ended, or would show nothing.
 	Over bool `json:"over,omitempty"`
+	// Beside is how many more hosts than it needs are searched for a service's task.
+	Beside int32 `json:"beside,omitempty"`
 }
 
 // canaryDrain is the drain of a few of the predecessor's hosts, which stay.
@@ -66,16 +68,14 @@ func (h *handler) tryNewHosts(ctx context.Context) (step.Result, error) {
 // beginCanary drains only hosts whose tasks are all free to go to the new group as they are. Tasks that name a provider
 // have the trial instead, and those that the update is about to change say nothing.
 func (h *handler) beginCanary(ctx context.Context, drain *fleet.Drain, old *group.Live, cursor *canaryCursor) (step.Result, error) {
-	hosts := *h.Model.rolling().CanaryHosts
-	wave, err := drain.Choose(ctx, old.Serving(), old.Serving(), hosts, fleet.Canary{Least: hosts, Most: hosts})
-	if err != nil || len(wave) == 0 {
-		return step.Done, err
-	}
-	change := fleet.DrainHosts{Hosts: wave, Next: func(ctx context.Context, s *service.Service) (fleet.Next, error) {
+	change := fleet.DrainHosts{Next: func(ctx context.Context, s *service.Service) (fleet.Next, error) {
 		next, err := h.nextOf(ctx, s)
 		cursor.Over = cursor.Over || next.Changes
 		return next, err
 	}}
+	if result, err := h.chooseCanary(ctx, drain.Gate, old, &change, cursor); err != nil || len(change.Hosts) == 0 {
+		return result, err
+	}
 	view, result, err := drain.Observe(ctx, old, change)
 	if err != nil || result.Waiting() {
 		return result, err
@@ -88,6 +88,22 @@ func (h *handler) beginCanary(ctx context.Context, drain *fleet.Drain, old *grou
 		return step.Done, err
 	}
 	return step.Done, drain.Apply(ctx, view, change)
+}
+
+// chooseCanary gives the change the emptiest of the predecessor's hosts that have a service's task, once it has found any.
+func (h *handler) chooseCanary(ctx context.Context, gate *fleet.Gate, old *group.Live, change *fleet.DrainHosts, cursor *canaryCursor) (step.Result, error) {
+	hosts := *h.Model.rolling().CanaryHosts
+	n := hosts + cursor.Beside
+	searched, err := gate.Choose(ctx, old.Serving(), old.Serving(), n, fleet.Canary{Least: n, Most: n})
+	if err != nil || len(searched) == 0 {
+		return step.Done, err
+	}
+	serving, _, result, err := gate.SplitByServices(ctx, fleet.DrainHosts{Hosts: searched, Next: change.Next})
+	if change.Hosts = serving[:min(len(serving), int(hosts))]; err != nil || result.Waiting() || len(serving) > 0 || group.Count(searched) < n {
+		return result, err
+	}
+	cursor.Beside = fleet.Widen(cursor.Beside)
+	return step.More("looking for a host of %s with a service's task", old.Name), nil
 }
 
 // keepEmptyHosts sees to it that a host which the canary empties is still there as the way back, or reports that it cannot.

@@ -30,6 +30,8 @@ type rollCursor struct {
 	Unchecked bool `json:"unchecked,omitempty"`
 	// Canary is the size of a wave until a displaced task has been stable on a new host, and zero from then on.
 	Canary int32 `json:"canary,omitempty"`
+	// Beside is how many hosts without a service's task a canary's wave may have as well. It is set after a wave that had no other.
+	Beside int32 `json:"beside,omitempty"`
 	// Left is how many hosts of the current batch are in no wave yet. Wave is when the current wave began.
 	Left   int32     `json:"left,omitempty"`
 	Wave   time.Time `json:"wave,omitzero"`

@@ -68,7 +68,7 @@ func (h *handler) reviewWave(ctx context.Context, cursor *rollCursor, current, o
 	if cursor.Wave.IsZero() {
 		return nil
 	}
-	if err := h.checkTime(ctx, h.pace(cursor), outdated, cursor.Timing.wave()); err != nil || cursor.Canary == 0 {
+	if err := h.checkTime(ctx, h.pace(cursor), outdated, cursor.Timing.wave()); err != nil || cursor.Canary == 0 || cursor.Beside > 0 {
 		return err
 	}
 	launched, err := h.launchedSince(ctx, current, h.Record().Operation.Base)
@@ -99,19 +99,16 @@ func (h *handler) drainNextWave(ctx context.Context, g *group.Live, cursor *roll
 		}
 		cursor.Timing.StopTimeout = view.Workload.StopTimeout
 		if cursor.Unchecked = len(launch.Like) == 0 && cursor.Surge > 0; !view.Workload.HasServices() {
-			cursor.Canary = 0
+			cursor.Canary, cursor.Beside = 0, 0
 		}
 	}
 	size := h.pace(cursor).Batch(group.Count(outdated))
 	if cursor.Left > 0 {
 		size = min(size, cursor.Left)
 	}
-	wave, err := h.gate.Choose(ctx, g.Serving(), outdated, size, fleet.Canary{Least: *h.Model.rolling().CanaryHosts, Most: cursor.Canary})
-	if err == nil && cursor.Canary > 0 && len(current) > 0 {
-		wave, err = h.gate.WithIdle(ctx, wave, outdated, size)
-	}
-	if err != nil {
-		return step.Done, err
+	wave, result, err := h.chooseWave(ctx, g, cursor, size, current, outdated)
+	if err != nil || result.Waiting() {
+		return result, err
 	}
 	if group.Count(wave) > cursor.Allowance {
 		return step.Done, fault.New(fault.NotStabilized, "the group %s keeps launching hosts that do not match the template, such as "+
@@ -128,7 +125,7 @@ func (h *handler) drainNextWave(ctx context.Context, g *group.Live, cursor *roll
 	if len(current) >= int(h.Memo.Sizing.Hosts()) {
 		change.Advice = "The new hosts' free room is in pieces too small for these tasks: raise MinSize, or choose a larger instance type"
 	}
-	result, err := h.rollDrain(cursor).Begin(ctx, g, change, nil)
+	result, err = h.rollDrain(cursor).Begin(ctx, g, change, nil)
 	if fleet.Refused(err) && len(wave) > 1 {
 		// Each host that goes makes way for a new one, so a smaller wave may fit.
 		cursor.Left = group.Count(wave) / 2
@@ -138,9 +135,29 @@ func (h *handler) drainNextWave(ctx context.Context, g *group.Live, cursor *roll
 		return result, err
 	}
 	h.Memo.Sizing.Moved = true
+	if cursor.Canary == 0 || len(h.Memo.Drain.Services) > 0 {
+		cursor.Beside = 0
+	} else {
+		cursor.Beside = min(fleet.Widen(cursor.Beside), group.Count(outdated))
+	}
 	cursor.Allowance, cursor.Left = cursor.Allowance-group.Count(wave), size-group.Count(wave)
 	cursor.Outdated, cursor.Wave, cursor.Choosing = len(outdated), h.Now(), false
 	return step.Done, nil
+}
+
+// chooseWave returns up to size of the outdated hosts.
+func (h *handler) chooseWave(ctx context.Context, g *group.Live, cursor *rollCursor, size int32, current, outdated []types.Instance) ([]string, step.Result, error) {
+	canary := fleet.Canary{Least: *h.Model.rolling().CanaryHosts + cursor.Beside, Most: cursor.Canary + cursor.Beside}
+	wave, err := h.gate.Choose(ctx, g.Serving(), outdated, size, canary)
+	switch {
+	case err != nil:
+	case cursor.Beside > 0:
+		serving, others, result, err := h.gate.SplitByServices(ctx, fleet.DrainHosts{Hosts: wave})
+		return append(others, serving[:min(len(serving), int(cursor.Canary))]...), result, err
+	case cursor.Canary > 0 && len(current) > 0:
+		wave, err = h.gate.WithIdle(ctx, wave, outdated, size)
+	}
+	return wave, step.Done, err
 }
 
 func (h *handler) endWave(cursor *rollCursor) {

@@ -37,6 +37,8 @@ type DrainHosts struct {
 	Waived, Upgrade bool
 	// Next, when set, returns what a service will be by the time of the drain.
 	Next func(context.Context, *service.Service) (Next, error)
+
+	perHost bool
 }
 
 func (c DrainHosts) observe(ctx context.Context, gt *Gate, view *View) (step.Result, error) {

@@ -40,6 +40,9 @@ type Workload struct {
 	Listed bool    `json:"listed,omitempty"`
 	// Difference is set while the tasks are counted without being listed.
 	Difference *difference `json:"difference,omitempty"`
+	// Serving holds the shortIDs of the hosts with a task of a replica service, if PerHost asks for them.
+	PerHost bool            `json:"perHost,omitempty"`
+	Serving map[string]bool `json:"serving,omitempty"`
 
 	Services map[string]*serviceLoad `json:"services,omitempty"`
 	Demand   []packing.Demand        `json:"demand,omitempty"`
@@ -87,8 +90,8 @@ func (w *Workload) HasServices() bool { return len(w.Services) > 0 }
 
 // readWorkload is done when State.Workload is that of the change's hosts.
 func (gt *Gate) readWorkload(ctx context.Context, c DrainHosts) (step.Result, error) {
-	if !gt.State.Workload.covers(c.Hosts, gt.Now()) {
-		if err := gt.startWorkload(ctx, c.Hosts); err != nil {
+	if w := gt.State.Workload; !w.covers(c.Hosts, gt.Now()) || c.perHost && !w.PerHost {
+		if err := gt.startWorkload(ctx, c.Hosts, c.perHost); err != nil {
 			return step.Done, err
 		}
 	}
@@ -115,7 +118,7 @@ func (gt *Gate) readWorkload(ctx context.Context, c DrainHosts) (step.Result, er
 	return step.Done, nil
 }
 
-func (gt *Gate) startWorkload(ctx context.Context, ids []string) error {
+func (gt *Gate) startWorkload(ctx context.Context, ids []string, perHost bool) error {
 	clusterName, err := gt.clusterOf(ctx, ids)
 	if err != nil {
 		return err
@@ -124,7 +127,7 @@ func (gt *Gate) startWorkload(ctx context.Context, ids []string) error {
 	if err != nil {
 		return err
 	}
-	w := &Workload{Cluster: clusterName, Hosts: map[string]string{}, Began: gt.Now(), Seen: gt.Now()}
+	w := &Workload{Cluster: clusterName, Hosts: map[string]string{}, PerHost: perHost, Began: gt.Now(), Seen: gt.Now()}
 	for _, id := range ids {
 		if w.Hosts[id] = ""; found[id] != nil && found[id].Load() > 0 {
 			w.Hosts[id] = shortID(found[id].ARN)
@@ -161,7 +164,7 @@ func (gt *Gate) chooseCheapestRead(ctx context.Context, w *Workload) error {
 	}
 	byHost, listing := len(w.loaded()), 2*tasks/ecstask.PerCall
 	w.ByHost = byHost < max(fewestListed, listing)
-	if spare := min(byHost, listing) - len(others); spare >= fewestSubtracted {
+	if spare := min(byHost, listing) - len(others); spare >= fewestSubtracted && !w.PerHost {
 		w.Difference = &difference{Others: others, Spare: spare}
 	}
 	return err
@@ -220,12 +223,13 @@ func (gt *Gate) count(ctx context.Context, w *Workload, arns []string) error {
 	if w.Services == nil {
 		w.Services = map[string]*serviceLoad{}
 	}
-	for _, task := range w.own(tasks) {
+	tasks = w.own(tasks)
+	for _, task := range tasks {
 		name := ServiceOf(task)
 		w.Services[name] = cmp.Or(w.Services[name], &serviceLoad{})
 		w.Services[name].Tasks++
 	}
-	return nil
+	return gt.noteServing(ctx, w, tasks)
 }
 
 // own returns those of the tasks that belong to a service and are on the hosts.

@@ -68,10 +68,14 @@ func (w *World) scaleService(service string, tasks int32) {
 // runTask starts a task of the family batch, which belongs to no service, on a group's oldest host, and waits until it
 // runs. stop, which the teardown also calls, stops it and waits for that.
 func (w *World) runTask(group string) (arn string, stop func()) {
+	return w.runTaskOn(w.hostIDs(group)[0])
+}
+
+func (w *World) runTaskOn(host string) (arn string, stop func()) {
 	out := byHand[ecs.RunTaskOutput](w, &ecs.RunTaskInput{
 		Cluster: new(shop), TaskDefinition: new("batch"), LaunchType: ecstypes.LaunchTypeEc2,
 		PlacementConstraints: []ecstypes.PlacementConstraint{{
-			Type: ecstypes.PlacementConstraintTypeMemberOf, Expression: new("ec2InstanceId == " + w.hostIDs(group)[0]),
+			Type: ecstypes.PlacementConstraintTypeMemberOf, Expression: new("ec2InstanceId == " + host),
 		}},
 	})
 	require.Len(w.t, out.Tasks, 1, "the host has no room")

@@ -37,6 +37,32 @@ func TestIdleHostsDrainWithTheCanary(t *testing.T) {
 	}.play(t, Scenario{Allow: harming(verdict.Short)})
 }
 
+func TestHostsWithOnlyStandaloneTasksAreNoCanary(t *testing.T) {
+	ofSize := func(hosts int) Template {
+		web := eager("Web", 8).percentages("Web", 100, 200).Set("Web", "PlacementStrategies: [{Type: spread, Field: instanceId}]")
+		return join(sized(hosts, web), taskDefinition("Batch")).Set("BatchTask", "Cpu: 2048").Set("Hosts", "Drain: {StandaloneTasks: STOP}")
+	}
+	fails := func(next Template) func(T, *World) {
+		return func(_ T, w *World) {
+			w.crashOn("ami-2")
+			w.Create("shop", ofSize(4))
+			w.Update("shop", ofSize(11))
+			for _, host := range w.hosts("hosts") {
+				if host.Tasks == 0 {
+					w.runTaskOn(host.InstanceID)
+				}
+			}
+			w.Begin()
+			w.Always("no more than one host's tasks are missing", func() bool { return w.service("web").Running >= 6 })
+			w.Fails(w.TryUpdate("shop", next), stack.UpdateRollbackComplete, "soon after their start")
+		}
+	}
+	stories{
+		"of a roll":        fails(ofSize(11).withImage("ami-2")),
+		"of a replacement": fails(ofSize(11).withImage("ami-2").Set("Hosts", "AutoScalingGroupName: green")),
+	}.play(t, Scenario{Allow: harming(verdict.Short)})
+}
+
 func TestATaskThatFailsAtTheEndOfStableSecondsStillFindsItsOldHost(t *testing.T) {
 	all := stories{}
 	for _, minimum := range []int{50, 100} {
