@@ -45,6 +45,8 @@ type listing struct {
 	Page   *string           `json:"page,omitempty"`
 	Pages  int               `json:"pages,omitempty"`
 	Ended  bool              `json:"ended,omitempty"`
+	// Tasks is how many it expects to meet on its hosts.
+	Tasks int `json:"tasks,omitempty"`
 }
 
 // shortID is the end of a container instance's random id: whole ARNs would not fit the ledger.
@@ -80,6 +82,7 @@ func (d *Drain) listAmong(ctx context.Context, p *pass, due []*Host) ([]*Host, e
 	}
 	s := &listing{Cluster: listed[0].Cluster, Started: d.Now(), Stopped: map[string]int{}, Met: map[string]string{}}
 	for _, host := range listed {
+		s.Tasks += d.State.Hosts[host.ID].TasksAtStart
 		if s.Stopped[shortID(host.ARN)] = 0; d.State.Hosts[host.ID].Expected > 0 {
 			s.Met[shortID(host.ARN)] = ""
 		}
@@ -122,7 +125,7 @@ func (d *Drain) continueListing(ctx context.Context, p *pass) error {
 			d.State.Listing = nil
 			return nil
 		}
-		if refused || !s.Ended && s.Pages >= len(s.Stopped) {
+		if refused || !s.Ended && s.tooLong() {
 			d.State.Listing, d.State.ListingPages = nil, 2*len(s.Stopped)
 			return nil
 		}
@@ -131,6 +134,18 @@ func (d *Drain) continueListing(ctx context.Context, p *pass) error {
 		}
 	}
 	return nil
+}
+
+// tooLong reports whether reading host by host would have cost no more than the pages so far. A few hosts' listing is given
+// up sooner where the pages have so few of their tasks that it is going to: other drains are filling the list.
+func (s *listing) tooLong() bool {
+	const sampled = 8
+	met := 0
+	for _, count := range s.Stopped {
+		met += max(count, -count)
+	}
+	hosts := len(s.Stopped)
+	return s.Pages >= hosts || hosts <= manyHosts && s.Pages >= sampled && met*hosts < s.Tasks*s.Pages
 }
 
 func (d *Drain) readListingPage(ctx context.Context, s *listing) error {
