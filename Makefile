@@ -38,7 +38,7 @@ quick test lint unit simulations: export GOMEMLIMIT ?= 3GiB
 
 .DEFAULT_GOAL := help
 .PHONY: help build demo quick test lint unit simulations fuzz contract install-test faults defects bench dist submit uninstall docs docs-check \
-	tools compile clean cdk-test cdk-classes cdk-packages
+	tools compile compile-tests clean cdk-test cdk-classes cdk-packages
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-13s %s\n", $$1, $$2 }' Makefile
@@ -61,7 +61,7 @@ test: ## Run every check; installs its pinned tools into .tools/
 		contract unit simulations lint docs-check install-test fuzz cdk-test
 	@echo "All checks passed."
 
-lint: compile $(GOLANGCI) $(PYTHON_TOOLS) ## Lint the Go, the Python and the templates
+lint: compile-tests $(GOLANGCI) $(PYTHON_TOOLS) ## Lint the Go, the Python and the templates
 	GOMEMLIMIT=6GiB nice $(GOLANGCI) run
 	$(WITH_TOOLS) ruff check --no-cache --extend-select ANN,B,I,UP $(PYTHON_FILES)
 	$(WITH_TOOLS) ruff format --no-cache --check $(PYTHON_FILES)
@@ -74,15 +74,17 @@ TEMPLATES = template.yml internal/install/artifacts.yml contract-tests/prerequis
 
 # These play whole scenarios.
 SIMULATIONS := $(patsubst %,./internal/simtest/%/...,scenario faults history bench)
-# The packages that start goroutines or servers. A simulation's processes (Loop.Go) take turns, so they cannot race.
-CONCURRENT = $$(grep -rE '^\s*go [a-z]|\.Go\(|\.Listen\(|httptest\.NewServer' --include '*.go' ./cmd ./handlers ./internal | \
-	grep -viF 'loop.Go(' | cut -d : -f 1 | xargs -n 1 dirname | sort -u)
+# The files that start goroutines or servers. A simulation's processes (Loop.Go) take turns, so they cannot race.
+STARTS := '^\s*go [a-z]|\.Go\(|\.Listen\(|httptest\.NewServer'
+CONCURRENT = $(shell grep -rE $(STARTS) --include '*.go' ./cmd ./handlers ./internal | grep -viE 'loop\.Go\b' | cut -d : -f 1)
+# The race detector runs the tests in those files, and all tests of a package whose own code is among them.
+RACING = $(filter %_test.go,$(CONCURRENT)) $(wildcard $(addsuffix *_test.go,$(dir $(filter-out %_test.go,$(CONCURRENT)))))
 
-unit: compile $(PYTHON_TOOLS) ## Run the Go tests, the ledger's against moto too, and those with goroutines under the race detector
+unit: compile-tests $(PYTHON_TOOLS) ## Run the Go tests, the ledger's against moto too, and those with goroutines under the race detector
 	$(WITH_MOTO) nice go test -vet=off -timeout 30m $$(go list ./... | grep -vxF "$$(go list $(SIMULATIONS))")
-	$(RACE) -short $(CONCURRENT)
+	$(RACE) -short -run "^($$(sed -nE 's/^func (Test[A-Za-z0-9_]+).*/\1/p' $(sort $(RACING)) | paste -sd '|' -))$$" $(sort $(dir $(RACING)))
 
-simulations: compile ## Run the scenarios and a slice of the fault runs, in full and without the race detector
+simulations: compile-tests ## Run the scenarios and a slice of the fault runs, in full and without the race detector
 	nice go test -vet=off -timeout 30m $(SIMULATIONS)
 
 # go test -fuzz would compile all imports once more, the SDK too. Here only the package under test guides the fuzzer.
@@ -155,7 +157,9 @@ clean: ## Remove what was built, but not the tools
 
 # Go commands that start together would each compile what they share.
 compile:
-	go build ./...
+	go list -export ./... >/dev/null
+compile-tests: compile
+	go list -export -test ./... >/dev/null
 ifneq ($(filter contract,$(MAKECMDGOALS)),)
 build: compile
 endif
@@ -181,5 +185,5 @@ $(CDK_LIBRARY): $(CDK_TOOLS) cdk/package.json cdk/README.md $(wildcard cdk/src c
 	rm -rf $@ cdk/lib cdk/tsconfig.*
 	cd cdk && nice node_modules/.bin/jsii --fail-on-warnings --silence-warnings reserved-word --no-fix-peer-dependencies || { rm -f .jsii; exit 1; }
 
-$(GOLANGCI):
+$(GOLANGCI): | compile
 	GOBIN="$(CURDIR)/$(@D)" nice go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)

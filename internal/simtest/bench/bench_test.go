@@ -24,7 +24,21 @@ func keysOf(t *testing.T, report Report) (keys map[string]any) {
 	return keys
 }
 
+func TestCasesThatRunSideBySideDoNotAffectEachOther(t *testing.T) {
+	c := Case{Operation: roll, Size: Size{Hosts: 2, Services: 1, TasksPerHost: 2}, NoWaits: true, Seed: 1}
+	var runs [2]Measurement
+	require.NoError(t, inParallel([]func() error{
+		func() (err error) { runs[0], err = c.Measure(); return err },
+		func() (err error) { runs[1], err = c.Measure(); return err },
+	}))
+	assert.Positive(t, runs[0].Calls)
+	assert.Equal(t, runs[0].CallsByAction, runs[1].CallsByAction)
+}
+
 func TestASmallPlan(t *testing.T) {
+	if testing.Short() {
+		t.Skip("plays every operation, and every setting of the native group")
+	}
 	size := Size{Hosts: 4, Services: 2, TasksPerHost: 4}
 	plan := Plan{Peers: size, Snapshot: size, Stewarded: 3, AttachSeeds: 1}
 	for _, operation := range []string{create, roll, replace, remove} {
@@ -53,6 +67,7 @@ func TestASmallPlan(t *testing.T) {
 	}
 	assert.Greater(t, report.Attach[0].One, compute.DefaultLatencies().ClusterBusy.Seconds())
 	assert.Greater(t, report.Snapshot.Bytes, 100*size.tasks())
+	assert.InDelta(t, 60, report.Steward.GapAtRest, 30)
 	assert.InDelta(t, 60, report.Steward.LongestGap, 30)
 	assert.Greater(t, report.Steward.ScaleIn, 120.0)
 

@@ -73,7 +73,8 @@ func (r Report) figures() []figure {
 	of(r.Runs, "max_invocation_s", "Longest invocation of a handler, API latency included", 20, func(m Measurement) float64 { return m.LongestInvocation })
 	of(r.Runs, "max_context_bytes", "Largest callback context", 8192, func(m Measurement) float64 { return float64(m.ContextBytes) })
 	of(r.Runs, "max_ledger_item_bytes", "Largest ledger item", 100_000, func(m Measurement) float64 { return float64(m.ItemBytes) })
-	add("steward_visit_s", "Longest that the steward leaves a group unread", 180, r.Steward.LongestGap, number(r.Steward.Resources)+" groups")
+	add("steward_visit_s", "Longest that the steward leaves a group unread, at rest", 180, r.Steward.GapAtRest, number(r.Steward.Resources)+" groups")
+	add("steward_visit_busy_s", "The same, while all groups scale in at once", 180, r.Steward.LongestGap, number(r.Steward.Resources)+" groups")
 	add("peak_rss_mb", "Memory of the real `bootstrap`", 128, r.Memory.PeakRSS, Case{Operation: remove, Size: r.Memory.Size}.label())
 	c := r.ColdStart
 	add("cold_start_ratio", "Start to first answer, over an empty handler's", 1.5, c.Function/c.Empty, fmt.Sprintf("%.1f ms over %.1f ms", c.Function, c.Empty))

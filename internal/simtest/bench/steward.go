@@ -28,7 +28,9 @@ const (
 // while, and then all lose a host at the same moment, as to a schedule.
 type Steward struct {
 	Resources int `json:"resources"`
-	// LongestGap is the longest that the steward did not read some group, and LongestRun its longest invocation.
+	// LongestGap is the longest that the steward did not read some group, GapAtRest the same before the scale-in, and
+	// LongestRun its longest invocation.
+	GapAtRest  float64 `json:"longest_gap_at_rest_s"`
 	LongestGap float64 `json:"longest_gap_s"`
 	LongestRun float64 `json:"longest_run_s"`
 	// ScaleIn is the time until the last surplus host was terminated.
@@ -37,8 +39,8 @@ type Steward struct {
 }
 
 func (s Steward) String() string {
-	return fmt.Sprintf("%d resources: each is read every %.0f s at least, a run takes up to %.1f s, and a host has left every group after %.0f s\n%s",
-		s.Resources, s.LongestGap, s.LongestRun, s.ScaleIn, s.Usage)
+	return fmt.Sprintf("%d resources: each is read every %.0f s at least, or %.0f s in the scale-in; a run takes up to %.1f s, and a host has "+
+		"left every group after %.0f s\n%s", s.Resources, s.GapAtRest, s.LongestGap, s.LongestRun, s.ScaleIn, s.Usage)
 }
 
 // MeasureSteward is an error if a run of the steward fails, or if it does harm or leaves a surplus host.
@@ -114,6 +116,8 @@ func (s *Steward) watch(w *world) {
 	w.startMeter()
 	readAll()
 	w.Loop.Wait(nil, restTime)
+	readAll()
+	s.GapAtRest = s.LongestGap
 	s.ScaleIn = w.shrinkAll(groups).Seconds()
 	readAll()
 	if stats := w.runner.Stats(); stats.StewardFailures > 0 {

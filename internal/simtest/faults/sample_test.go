@@ -37,6 +37,7 @@ func coverage(s *Sweep) (sites, places map[string]bool) {
 }
 
 func TestSamplingLeavesOutOnlyRepeats(t *testing.T) {
+	long(t)
 	selection := Selection{Seed: 1, Scenarios: named("image-roll-at-max-size"), Entries: []Entry{Registry}}
 	sampled := planned(t, selection)
 	assert.Equal(t, names(sampled), names(planned(t, selection)), "the sample is the same each time")

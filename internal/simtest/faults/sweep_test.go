@@ -60,7 +60,11 @@ func long(t *testing.T) {
 }
 
 func TestShortSlice(t *testing.T) {
-	holds(t, Selection{Seed: 1, OneIn: 8, Scenarios: named(small, "provider-attached-by-hand-is-left-alone", "target-tracking-policy-is-renamed")})
+	oneIn := 8
+	if testing.Short() {
+		oneIn = 64 // Enough for the race detector to see runs side by side.
+	}
+	holds(t, Selection{Seed: 1, OneIn: oneIn, Scenarios: named(small, "provider-attached-by-hand-is-left-alone", "target-tracking-policy-is-renamed")})
 }
 
 // The scenarios cover the five types and the steward between them.

@@ -86,11 +86,10 @@ func TestAFailurePrintsTheCommandThatReplaysItAlone(t *testing.T) {
 	const name = "provider-attached-by-hand-is-left-alone"
 	broken := Scenario{Body: func(t T, _ *World) { t.Errorf("wrong") }}
 	for test, options := range map[string]Options{
-		"TestRegistry/" + name:                   {Account: sim.Options{Seed: 1}},
-		"TestCustom/" + name:                     {Account: sim.Options{Seed: 7}, Runner: stack.Options{Custom: true}},
-		"TestWithEveryQuirk/custom/" + name:      {Quirks: harmlessQuirks(), Runner: stack.Options{Custom: true}},
-		"TestTheRolesAllowEveryScenario/" + name: {Account: sim.Options{Seed: 1}},
-		"TestAwkwardNames/it's_$HOME_(a|b)/[":    {Account: sim.Options{Seed: 1}},
+		"TestRegistry/" + name:                {Account: sim.Options{Seed: 1}},
+		"TestCustom/" + name:                  {Account: sim.Options{Seed: 7}, Runner: stack.Options{Custom: true}},
+		"TestWithEveryQuirk/custom/" + name:   {Quirks: harmlessQuirks(), Runner: stack.Options{Custom: true}},
+		"TestAwkwardNames/it's_$HOME_(a|b)/[": {Account: sim.Options{Seed: 1}},
 	} {
 		failed := &failingTest{TB: t, name: test}
 		judge(failed, "a run", Run(broken, options))

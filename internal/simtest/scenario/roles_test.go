@@ -37,21 +37,16 @@ func tagOf(group, key string) *autoscaling.CreateOrUpdateTagsInput {
 	}}}
 }
 
-// The statements must not keep the types from anything that they do, once each other group has the tag.
-func TestTheRolesAllowEveryScenario(t *testing.T) {
-	eachScenario(t, false, func(t *testing.T, s Scenario) {
-		report := Run(s, Options{Account: sim.Options{Seed: 1, SkipWire: true}, OnPhase: func(w *World, phase Phase) {
-			if phase != SetUp {
-				return
-			}
-			w.install("PassableRoleArns=arn:aws:iam::*:role/*", "ClusterArns=arn:aws:ecs:*:*:cluster/*")
-			w.Gateway.Observe(func(c *cloud.Call, _ any, err error) {
-				if in, ok := c.Input.(*autoscaling.CreateAutoScalingGroupInput); ok && err == nil && !c.Principal.Product {
-					byHand[autoscaling.CreateOrUpdateTagsOutput](w, tagOf(*in.AutoScalingGroupName, tags.Manage))
-				}
-			})
-		}})
-		judge(t, "under the roles", report)
+// underTheRoles checks that the statements keep the types from nothing that they do, once each other group has the tag.
+func underTheRoles(w *World, phase Phase) {
+	if phase != SetUp {
+		return
+	}
+	w.install("PassableRoleArns=arn:aws:iam::*:role/*", "ClusterArns=arn:aws:ecs:*:*:cluster/*")
+	w.Gateway.Observe(func(c *cloud.Call, _ any, err error) {
+		if in, ok := c.Input.(*autoscaling.CreateAutoScalingGroupInput); ok && err == nil && !c.Principal.Product {
+			byHand[autoscaling.CreateOrUpdateTagsOutput](w, tagOf(*in.AutoScalingGroupName, tags.Manage))
+		}
 	})
 }
 

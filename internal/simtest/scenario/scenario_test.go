@@ -31,11 +31,16 @@ type runKey struct {
 var reports sync.Map
 
 // reportOf makes a run once. Only the first seed through the registry pays for the wire formats, which are the same
-// behind either entry point. The short form, which the race detector runs, leaves them to the long one.
+// behind either entry point. The short form leaves them to the long one. Runs through the
+// registry are held to the installation's roles.
 func reportOf(s Scenario, custom bool, seed uint64) Report {
 	once, _ := reports.LoadOrStore(runKey{s.Name, custom, seed}, sync.OnceValue(func() Report {
 		account := sim.Options{Seed: seed, SkipWire: seed > 1 || custom || testing.Short()}
-		return Run(s, Options{Account: account, Runner: stack.Options{Custom: custom}})
+		options := Options{Account: account, Runner: stack.Options{Custom: custom}}
+		if !custom {
+			options.OnPhase = underTheRoles
+		}
+		return Run(s, options)
 	}))
 	return once.(func() Report)()
 }
