@@ -147,13 +147,14 @@ func (h *handler) drainNextWave(ctx context.Context, g *group.Live, cursor *roll
 
 // chooseWave returns up to size of the outdated hosts.
 func (h *handler) chooseWave(ctx context.Context, g *group.Live, cursor *rollCursor, size int32, current, outdated []types.Instance) ([]string, step.Result, error) {
-	canary := fleet.Canary{Least: *h.Model.rolling().CanaryHosts + cursor.Beside, Most: cursor.Canary + cursor.Beside}
+	least := *h.Model.rolling().CanaryHosts
+	canary := fleet.Canary{Least: least + cursor.Beside, Most: cursor.Canary + cursor.Beside}
 	wave, err := h.gate.Choose(ctx, g.Serving(), outdated, size, canary)
 	switch {
 	case err != nil:
 	case cursor.Beside > 0:
 		serving, others, result, err := h.gate.SplitByServices(ctx, fleet.DrainHosts{Hosts: wave})
-		return append(others, serving[:min(len(serving), int(cursor.Canary))]...), result, err
+		return append(others, serving[:min(len(serving), int(min(least, cursor.Canary)))]...), result, err
 	case cursor.Canary > 0 && len(current) > 0:
 		wave, err = h.gate.WithIdle(ctx, wave, outdated, size)
 	}
