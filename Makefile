@@ -11,10 +11,11 @@ FUZZTIME ?= 20000x
 NO_DWARF := -gcflags=all=-dwarf=false
 export GOFLAGS := $(GOFLAGS) -trimpath -buildvcs=false $(NO_DWARF)
 export CGO_ENABLED := 0
-# The race detector's tests hardly call these large clients, and optimising them is half of their compile time.
-SELDOM_CALLED := $(foreach service,ec2 s3 cloudwatchlogs cloudformation codedeploy lambda applicationautoscaling,$(service) $(service)/types)
-UNOPTIMISED := $(foreach package,$(SELDOM_CALLED),'-gcflags=github.com/aws/aws-sdk-go-v2/service/$(package)=-N -l -dwarf=false')
-RACE := nice env CGO_ENABLED=1 GOFLAGS=-buildvcs=false go test $(NO_DWARF) $(UNOPTIMISED) -race -vet=off -timeout 30m
+# The race detector's tests and most of the linter's analysers take longer to optimise than to run.
+unoptimised = $(foreach pattern,$(1),'-gcflags=$(pattern)/...=-N -l -dwarf=false')
+# The SDK's schemas are tables that never change, and too large to compile unoptimised.
+SDK_TABLES := '-gcflags=github.com/aws/aws-sdk-go-v2/service/.../schemas=-race=false -dwarf=false'
+RACE := nice env CGO_ENABLED=1 GOFLAGS=-buildvcs=false go test $(NO_DWARF) $(call unoptimised,github.com cfn-ecs-capacity) $(SDK_TABLES) -race -vet=off -timeout 30m
 # lambda.norpc leaves out net/rpc, whose reflection keeps every method of every SDK client in the binary.
 LINK := -tags lambda.norpc -ldflags '-s -w -X cfn-ecs-capacity/internal/version.Version=$(VERSION)'
 
@@ -186,4 +187,4 @@ $(CDK_LIBRARY): $(CDK_TOOLS) cdk/package.json cdk/README.md $(wildcard cdk/src c
 	cd cdk && nice node_modules/.bin/jsii --fail-on-warnings --silence-warnings reserved-word --no-fix-peer-dependencies || { rm -f .jsii; exit 1; }
 
 $(GOLANGCI): | compile
-	GOBIN="$(CURDIR)/$(@D)" nice go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
+	GOBIN="$(CURDIR)/$(@D)" nice go install $(call unoptimised,github.com) github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION)
