@@ -145,3 +145,6 @@ func (w *World) InterruptSpot(instanceID string) error {
 	w.after(2*time.Minute, func() { in.powerOff(termination{"its Spot capacity was reclaimed", actor{name: Spot}}) })
 	return nil
 }
+
+// SetClusterBusy changes how long a cluster refuses a put after another. AWS does not document that time.
+func (w *World) SetClusterBusy(d time.Duration) { w.lat.ClusterBusy = d }

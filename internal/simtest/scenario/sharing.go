@@ -19,6 +19,7 @@ func sharingScenarios() []Scenario {
 		{Name: "native-association-refuses-a-second-stack", Traits: NativeOnly, Body: nativeAssociationRefusesSecondStack},
 		{Name: "provider-attached-by-hand-is-left-alone", Body: handAttachedProviderIsLeftAlone},
 		{Name: "twenty-stacks-attach-at-once", Body: twentyStacksAttachAtOnce},
+		{Name: "two-stacks-attach-a-moment-apart", Body: twoStacksAttachAMomentApart},
 		{Name: "attached-provider-is-not-taken-over", Body: attachedProviderIsNotTakenOver},
 		{Name: "association-waits-for-a-service-deleted-with-it", Body: associationWaitsForItsService},
 		{Name: "idle-service-of-another-stack-blocks-detaching", Body: idleServiceBlocksDetaching},
@@ -74,6 +75,19 @@ func handAttachedProviderIsLeftAlone(t T, w *World) {
 	w.Delete("team")
 	assert.Equal(t, []string{"FARGATE", "blue"}, w.providers())
 	assert.Equal(t, byHand, w.defaultStrategy())
+}
+
+// A cluster that is hardly busy after a put would take one that arrives late over a newer one.
+func twoStacksAttachAMomentApart(t T, w *World) {
+	w.Compute.SetClusterBusy(time.Second)
+	w.Create("platform", cluster())
+
+	w.Begin()
+	first := w.StartCreate("steady", association("Pool", "FARGATE"))
+	w.Pass(2 * time.Second)
+	w.completeAll([]*stack.Operation{first, w.StartCreate("spot", association("Pool", "FARGATE_SPOT"))})
+	w.Pass(time.Minute)
+	assert.Equal(t, []string{"FARGATE", "FARGATE_SPOT"}, w.providers())
 }
 
 func twentyStacksAttachAtOnce(t T, w *World) {

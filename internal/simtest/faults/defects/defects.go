@@ -8,7 +8,7 @@ func All() []Defect {
 			File: "internal/attach/providerlist/apply.go",
 			Old:  "func (r *record) lease(holder string, now time.Time) bool {\n",
 			New:  "func (r *record) lease(holder string, now time.Time) bool {\nr.Holder = \"\"\n",
-			Args: "-scenario ^twenty-stacks -fault late -entry registry", Symptom: "actual +: ..string.*pool",
+			Args: "-scenario ^two-stacks-attach-a-moment -fault late -entry registry -every", Symptom: "actual +: ..string.*FARGATE",
 		},
 		{
 			Name: "stale-list-trusted", What: "a read of the provider list is put back although it contradicts a recent write",
