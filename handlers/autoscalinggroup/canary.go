@@ -90,16 +90,24 @@ func (h *handler) beginCanary(ctx context.Context, drain *fleet.Drain, old *grou
 	return step.Done, drain.Apply(ctx, view, change)
 }
 
-// chooseCanary gives the change the emptiest of the predecessor's hosts that have a service's task, once it has found any.
+// chooseCanary gives the change hosts of the predecessor that have a service's task, once it has found any. It tries the
+// emptiest, and then ever larger samples of them all.
 func (h *handler) chooseCanary(ctx context.Context, gate *fleet.Gate, old *group.Live, change *fleet.DrainHosts, cursor *canaryCursor) (step.Result, error) {
-	hosts := *h.Model.rolling().CanaryHosts
-	n := hosts + cursor.Beside
-	searched, err := gate.Choose(ctx, old.Serving(), old.Serving(), n, fleet.Canary{Least: n, Most: n})
+	all, hosts := old.Serving(), *h.Model.rolling().CanaryHosts
+	n, candidates := hosts+cursor.Beside, all
+	whole := n >= group.Count(all)
+	if cursor.Beside > 0 && !whole {
+		candidates = nil
+		for i := range int(n) {
+			candidates = append(candidates, all[i*len(all)/int(n)])
+		}
+	}
+	searched, err := gate.Choose(ctx, all, candidates, n, fleet.Canary{Least: n, Most: n})
 	if err != nil || len(searched) == 0 {
 		return step.Done, err
 	}
 	serving, _, result, err := gate.SplitByServices(ctx, fleet.DrainHosts{Hosts: searched, Next: change.Next})
-	if change.Hosts = serving[:min(len(serving), int(hosts))]; err != nil || result.Waiting() || len(serving) > 0 || group.Count(searched) < n {
+	if change.Hosts = serving[:min(len(serving), int(hosts))]; err != nil || result.Waiting() || len(serving) > 0 || whole {
 		return result, err
 	}
 	cursor.Beside = fleet.Widen(cursor.Beside)
