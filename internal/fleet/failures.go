@@ -11,7 +11,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/awsapi/containerinstance"
 	"cfn-ecs-capacity/internal/awsapi/fault"
 	"cfn-ecs-capacity/internal/awsapi/group"
 	"cfn-ecs-capacity/internal/awsapi/service"
@@ -125,17 +124,8 @@ func (d *Drain) relevantFailures(ctx context.Context, g *group.Live, s *service.
 		return nil, err
 	}
 	tasks = slices.DeleteFunc(tasks, func(task types.Task) bool { return !failed(task) })
-	var arns []string
-	for _, task := range tasks {
-		if endOf(task).Before(began) && task.ContainerInstanceArn != nil {
-			arns = append(arns, *task.ContainerInstanceArn)
-		}
-	}
-	registered, err := containerinstance.Describe(ctx, d.API, s.Cluster, slices.Compact(slices.Sorted(slices.Values(arns))))
-	there := map[string]bool{}
-	for _, host := range hostsOf(s.Cluster, registered) {
-		there[host.ARN] = g.Instance(host.ID) != nil
-	}
+	earlier := slices.DeleteFunc(slices.Clone(tasks), func(task types.Task) bool { return !endOf(task).Before(began) })
+	there, err := d.hostsWhere(ctx, s.Cluster, earlier, func(host *Host) bool { return g.Instance(host.ID) != nil })
 	return slices.DeleteFunc(tasks, func(task types.Task) bool {
 		return endOf(task).Before(began) && (!there[aws.ToString(task.ContainerInstanceArn)] || aws.ToString(task.TaskDefinitionArn) != s.Definition())
 	}), err

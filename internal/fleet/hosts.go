@@ -3,6 +3,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -52,6 +53,22 @@ func (h *Host) trunked() bool { return h.has("ecs.awsvpc-trunk-id") }
 func Lookup(ctx context.Context, api *awsapi.Clients, clusterName string, ids []string) (map[string]*Host, error) {
 	registered, err := containerinstance.OfInstances(ctx, api, clusterName, ids)
 	return hostsOf(clusterName, registered), err
+}
+
+// hostsWhere reads the hosts of the tasks, and returns by ARN whether each passes the test.
+func (gt *Gate) hostsWhere(ctx context.Context, clusterName string, tasks []types.Task, test func(*Host) bool) (map[string]bool, error) {
+	var arns []string
+	for _, task := range tasks {
+		if task.ContainerInstanceArn != nil {
+			arns = append(arns, *task.ContainerInstanceArn)
+		}
+	}
+	registered, err := containerinstance.Describe(ctx, gt.API, clusterName, slices.Compact(slices.Sorted(slices.Values(arns))))
+	passes := map[string]bool{}
+	for _, host := range hostsOf(clusterName, registered) {
+		passes[host.ARN] = test(host)
+	}
+	return passes, err
 }
 
 // hostsOf returns the hosts by instance id. One that is no EC2 instance goes by the id that ECS shows for it.

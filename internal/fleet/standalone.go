@@ -10,7 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"cfn-ecs-capacity/internal/awsapi"
-	"cfn-ecs-capacity/internal/awsapi/containerinstance"
 	"cfn-ecs-capacity/internal/awsapi/ecstask"
 	"cfn-ecs-capacity/internal/awsapi/fault"
 )
@@ -112,15 +111,7 @@ func (d *Drain) stopFamilyPage(ctx context.Context, p *pass, s *familySearch) er
 // stillLeaving returns the tasks whose hosts are unschedulable and in the drain. A search takes minutes, in which someone may
 // take a host back.
 func (d *Drain) stillLeaving(ctx context.Context, p *pass, clusterName string, tasks []types.Task) ([]types.Task, error) {
-	var arns []string
-	for _, task := range tasks {
-		arns = append(arns, aws.ToString(task.ContainerInstanceArn))
-	}
-	registered, err := containerinstance.Describe(ctx, d.API, clusterName, slices.Compact(slices.Sorted(slices.Values(arns))))
-	leaving := map[string]bool{}
-	for id, host := range hostsOf(clusterName, registered) {
-		leaving[host.ARN] = host.unschedulable() && slices.Contains(p.staying, id)
-	}
+	leaving, err := d.hostsWhere(ctx, clusterName, tasks, func(host *Host) bool { return host.unschedulable() && slices.Contains(p.staying, host.ID) })
 	return slices.DeleteFunc(tasks, func(task types.Task) bool { return !leaving[aws.ToString(task.ContainerInstanceArn)] }), err
 }
 

@@ -58,13 +58,11 @@ const hostWritesPerSecond, taskWritesPerSecond = 40, 30
 // writeToECS makes a run of writes. It gets a few seconds even late in an invocation: a host that stays open may be
 // given tasks, which then move twice.
 func (gt *Gate) writeToECS(ctx context.Context, count, perSecond int, write func(context.Context, *awsapi.Clients, int) error) (int, error) {
-	started, least := gt.Now(), 8*time.Second
+	least := 8 * time.Second
 	if gt.OutOfTime() {
 		least /= 2
 	}
-	return gt.API.WriteMany(ctx, awsapi.Many{
-		Count: count, PerSecond: perSecond, Write: write, Enough: func() bool { return gt.OutOfTime() && gt.Now().Sub(started) >= least },
-	})
+	return gt.API.WriteMany(ctx, awsapi.Many{Count: count, PerSecond: perSecond, Write: write, Enough: gt.OutOfTimeAfter(least)})
 }
 
 // unschedulable reports whether ECS places nothing on the host.

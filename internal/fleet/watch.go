@@ -226,10 +226,10 @@ func (d *Drain) readBatch(ctx context.Context, p *pass, clusterName string, name
 	if err != nil {
 		return err
 	}
-	started := d.Now()
+	outOfTime := d.OutOfTimeAfter(time.Second)
 	for i, name := range names {
 		// The search for a large service's failures takes seconds.
-		if i > 0 && d.OutOfTime() && d.Now().Sub(started) >= time.Second {
+		if i > 0 && outOfTime() {
 			p.unfinished = true
 			return nil
 		}

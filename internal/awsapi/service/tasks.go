@@ -12,10 +12,13 @@ import (
 	"cfn-ecs-capacity/internal/awsapi/fault"
 )
 
-// SomeTasks returns up to 300 of the service's tasks with the desired status. ECS promises no order, and one deployment of a
+// MostTasks is how many tasks SomeTasks returns at most.
+const MostTasks = 300
+
+// SomeTasks returns up to MostTasks of the service's tasks with the desired status. ECS promises no order, and one deployment of a
 // large service stops more than that, so they are taken from both ends of the list: the latest may be at either.
 func (s *Service) SomeTasks(ctx context.Context, api *awsapi.Clients, desired types.DesiredStatus) ([]types.Task, error) {
-	const mostPages, fromEachEnd = 120, 150
+	const mostPages, fromEachEnd = 120, MostTasks / 2
 	var arns []string
 	pages := ecs.NewListTasksPaginator(api.ECS(), &ecs.ListTasksInput{Cluster: &s.Cluster, ServiceName: &s.Name, DesiredStatus: desired})
 	for read := 0; read < mostPages && pages.HasMorePages(); read++ {
@@ -25,7 +28,7 @@ func (s *Service) SomeTasks(ctx context.Context, api *awsapi.Clients, desired ty
 		}
 		arns = append(arns, page.TaskArns...)
 	}
-	if len(arns) > 2*fromEachEnd {
+	if len(arns) > MostTasks {
 		arns = slices.Delete(arns, fromEachEnd, len(arns)-fromEachEnd)
 	}
 	return ecstask.Describe(ctx, api, s.Cluster, arns)

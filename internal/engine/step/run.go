@@ -176,6 +176,12 @@ func (r *Run) ShouldYield() bool {
 // OutOfTime is ShouldYield for work that must go on while other operations wait for their turn.
 func (r *Run) OutOfTime() bool { return r.Now().Sub(r.started) >= timeBudget }
 
+// OutOfTimeAfter returns an OutOfTime for work that begins now, and gets at least that long even late in an invocation.
+func (r *Run) OutOfTimeAfter(least time.Duration) func() bool {
+	started := r.Now()
+	return func() bool { return r.OutOfTime() && r.Now().Sub(started) >= least }
+}
+
 // Rewind makes the next Advance start a plan from its first step.
 func (r *Run) Rewind() { r.Step, r.Cursor, r.cursor = "", nil, nil }
 

@@ -212,16 +212,13 @@ func (d Departure) crashesSinceLeaving(ctx context.Context, fresh *capacity, s *
 	stopped, err := s.SomeTasks(ctx, d.API, types.DesiredStatusStopped)
 	before := those(stopped, placedBy(d.Provider))
 	// ECS forgets a stopped task after an hour, and a large service has more than a listing shows.
-	if known := len(before) > 0 || d.State.Kept != "" || len(stopped) >= mostListed; err != nil || !known ||
+	if known := len(before) > 0 || d.State.Kept != "" || len(stopped) >= service.MostTasks; err != nil || !known ||
 		fresh.Drain.Crashes(before, d.Now()).Count >= tooManyCrashes {
 		return crashes, false, err
 	}
 	unchanged = slices.ContainsFunc(before, func(task types.Task) bool { return aws.ToString(task.TaskDefinitionArn) == s.Definition() })
 	return fresh.Drain.Crashes(those(stopped, placedBy(fresh.provider)), d.Now()), unchanged, nil
 }
-
-// mostListed is how many tasks Service.SomeTasks returns at most.
-const mostListed = 300
 
 // CheckKept refuses to go on with the delete of a separate provider, or of its group, while the delete of another of the
 // three keeps it. In a cleanup CloudFormation goes on to the next all the same. except is the caller's own record.

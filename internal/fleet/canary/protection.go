@@ -131,9 +131,9 @@ func (t Trial) setProtection(ctx context.Context, arns []string, on bool) (step.
 	if on {
 		minutes = aws.Int32(int32(max(math.Ceil(t.State.expiry().Sub(t.Now()).Minutes()), 1)))
 	}
-	started, batches := t.Now(), slices.Collect(slices.Chunk(arns, protectPerCall))
+	batches := slices.Collect(slices.Chunk(arns, protectPerCall))
 	made, err := t.API.WriteMany(ctx, awsapi.Many{
-		Count: len(batches), PerSecond: perSecond, Enough: func() bool { return t.OutOfTime() && t.Now().Sub(started) >= least },
+		Count: len(batches), PerSecond: perSecond, Enough: t.OutOfTimeAfter(least),
 		Write: func(ctx context.Context, api *awsapi.Clients, i int) error {
 			_, err := api.ECS().UpdateTaskProtection(ctx, &ecs.UpdateTaskProtectionInput{
 				Cluster: &t.Cluster, Tasks: batches[i], ProtectionEnabled: on, ExpiresInMinutes: minutes,
